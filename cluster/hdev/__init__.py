@@ -1,0 +1,52 @@
+"""A real Hadoop cluster in Docker, for MapReduce jobs in Python. docs/api.md is the reference."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from hdev.errors import ClusterError, HdevError, JobFailed, UsageError
+
+if TYPE_CHECKING:
+    from hdev.cluster import Cluster, clusters, destroy_cluster, stop_cluster
+    from hdev.engine.doctor import Check
+    from hdev.engine.inventory import Status
+    from hdev.jobs.loading import job_names
+    from hdev.jobs.options import JobOptions, RunOptions
+    from hdev.running.export import Export
+    from hdev.running.records import Run
+    from hdev.running.result import Result
+    from hdev.running.task_logs import TaskLog
+    from hdev.scaffold import init
+    from hdev.storage.mirror import PutSummary
+    from hdev.storage.webhdfs import Entry
+    from hdev.workspace import Workspace
+
+__version__ = "0.1.0"
+__all__ = [
+    "Check", "Cluster", "ClusterError", "Entry", "Export", "HdevError", "JobFailed", "JobOptions", "PutSummary",
+    "Result", "Run", "RunOptions", "Status", "TaskLog", "UsageError", "Workspace",
+    "clusters", "destroy_cluster", "init", "job_names", "stop_cluster",
+]  # fmt: skip
+
+# Imported on first use, so that `hdev --help` and every pytest run do not pay for Docker's client.
+_MODULES = {
+    "cluster": ("Cluster", "clusters", "destroy_cluster", "stop_cluster"),
+    "engine.doctor": ("Check",),
+    "engine.inventory": ("Status",),
+    "jobs.loading": ("job_names",),
+    "jobs.options": ("JobOptions", "RunOptions"),
+    "running.export": ("Export",),
+    "running.records": ("Run",),
+    "running.result": ("Result",),
+    "running.task_logs": ("TaskLog",),
+    "scaffold": ("init",),
+    "storage.mirror": ("PutSummary",),
+    "storage.webhdfs": ("Entry",),
+    "workspace": ("Workspace",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"hdev.{module}"), name)
+    raise AttributeError(f"module 'hdev' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from hdev.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""The data that is installed with hdev."""
+
+import hashlib
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+
+
+def folder(name: str) -> Path:
+    """`images`, `compose` or `examples`."""
+    return Path(str(files(f"hdev._{name}")))
+
+
+def examples() -> list[str]:
+    return sorted(path.name for path in folder("examples").iterdir() if path.is_dir() and path.name[0] not in "_.")
+
+
+def contents(name: str) -> dict[str, bytes]:
+    """Each file of a bundled folder, with the line ends that a Windows checkout may have changed."""
+    root = folder(name)
+    found = {}
+    for path in sorted(root.rglob("*")):
+        if path.is_file() and path.suffix != ".pyc" and not path.name.startswith("."):
+            data = path.read_bytes()
+            found[path.relative_to(root).as_posix()] = data if path.suffix == ".gz" else data.replace(b"\r\n", b"\n")
+    return found
+
+
+def script(name: str) -> bytes:
+    """One of the scripts that hdev sends into containers."""
+    return (folder("images") / "task" / name).read_bytes()
+
+
+def digest(named: Mapping[str, bytes]) -> str:
+    total = hashlib.sha256()
+    for name, data in sorted(named.items()):
+        total.update(name.encode() + hashlib.sha256(data).digest())
+    return total.hexdigest()[:12]

@@ -1,0 +1,69 @@
+"""The `hdev` command. Each command parses flags, makes one library call, and shows the answer."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import hdev
+from hdev.cli import cluster_commands, file_commands, job_commands
+from hdev.cli.common import Name, Verbose, session
+
+app = typer.Typer(
+    help="A real Hadoop cluster in Docker, for MapReduce jobs in Python. Start with `hdev demo`.",
+    no_args_is_help=True,
+    # Rich's help is slow to import, and would read brackets as markup.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for commands in (job_commands, cluster_commands, file_commands):
+    app.registered_commands += commands.app.registered_commands
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"hdev {hdev.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    name: Name = None,
+    verbose: Verbose = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    try:
+        app(prog_name="hdev")
+    except hdev.HdevError as error:
+        _fail(error.exit_code, error)
+    except OSError as error:
+        _fail(2, hdev.UsageError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."))
+    except Exception as error:
+        cure = "This is a fault in hdev. Repeat the command with --verbose, and report what it prints."
+        _fail(1, hdev.HdevError(f"{type(error).__name__}: {error}", cure))
+    finally:
+        session.display.finish()
+
+
+def _fail(code: int, error: hdev.HdevError) -> None:
+    session.display.finish()
+    if session.display.verbose:
+        import traceback
+
+        traceback.print_exc()
+    session.display.error(error)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)  # Without waiting for transfers that other threads have abandoned.

@@ -1,0 +1,195 @@
+"""Commands about the cluster itself."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import hdev
+from hdev.cli.common import PASS_THROUGH, Json, Name, Properties, Verbose, pairs, session
+from hdev.errors import nearest
+
+if TYPE_CHECKING:
+    from hdev import Status
+
+app = typer.Typer()
+Words = Annotated[list[str] | None, typer.Argument(show_default=False)]
+_PAGES = {"hdfs": "HDFS", "yarn": "YARN", "history": "History"}
+
+
+def _show_urls(status: "Status") -> None:
+    for page, title in _PAGES.items():
+        print(f"{title:<8} {getattr(status.urls, page)}")
+
+
+@app.command()
+def up(
+    workers: Annotated[int | None, typer.Option(help="Number of nodemanagers.")] = None,
+    datanodes: Annotated[int | None, typer.Option(help="Number of datanodes. It can only be raised.")] = None,
+    profile: Annotated[str | None, typer.Option(help="fast, or stock for untuned Hadoop.")] = None,
+    memory: Annotated[str | None, typer.Option(help="For the whole cluster, such as 4g.")] = None,
+    properties: Properties = None,
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Start or repair the cluster, and wait until a job can run."""
+    settings = {"workers": workers, "datanodes": datanodes, "profile": profile, "memory": memory}
+    status = session.cluster(**settings, properties=pairs(properties, "-D")).up()
+    session.display.say("The cluster is up.", "green")
+    _show_urls(status)
+
+
+@app.command()
+def down(
+    everything: Annotated[bool, typer.Option("--all", help="Every hdev cluster on this engine.")] = False,
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Stop the cluster, and keep its data."""
+    if everything and session.name:
+        raise hdev.UsageError("--all stops every cluster, and --name picks one.", "Give only one of them.")
+    if everything:
+        for status in hdev.clusters():
+            hdev.stop_cluster(status.id or "", session.display)
+        session.display.say("Every cluster is stopped. Their data is kept.")
+        return
+    cluster = session.cluster()
+    cluster.down()
+    absent = cluster.status().state == "absent"
+    session.display.say(f"{cluster.project} has no cluster." if absent else "The cluster is stopped. Its data is kept.")
+
+
+@app.command()
+def destroy(
+    cluster_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="From `hdev list`, for another project's.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Remove the cluster with all its data."""
+    known = {status.id: status for status in hdev.clusters()}
+    cluster_id = cluster_id or (session.name if session.name in known else None)
+    if cluster_id and cluster_id not in known:
+        raise hdev.UsageError(f"hdev has no cluster with the id {cluster_id}.", "`hdev list` shows the ids.")
+    status = known[cluster_id] if cluster_id else session.cluster().status()
+    if status.state == "absent":
+        session.display.say(f"{status.project} has no cluster named {status.name}. `hdev list` shows all.")
+        return
+    what = f"the cluster {status.name} of {status.project}, with everything in its HDFS"
+    if not yes and not sys.stdin.isatty():
+        raise hdev.UsageError(f"This would remove {what}.", "There is no terminal to ask at, so confirm with --yes.")
+    if not yes and not typer.confirm(f"Remove {what}?", err=True):
+        session.display.say("Nothing was removed.")
+        return
+    if cluster_id:
+        hdev.destroy_cluster(cluster_id, session.display)
+    else:
+        session.cluster().destroy()
+    session.display.say(f"Removed {what}.")
+
+
+@app.command()
+def status(json: Json = False, name: Name = None, verbose: Verbose = False) -> None:
+    """Show the cluster's state, services and addresses."""
+    found = session.cluster().status()
+    if json:
+        session.display.json(found)
+        return
+    print(f"Cluster {found.name} of {found.project}: {found.state}", flush=True)
+    if found.services:
+        rows = ((service.name, service.state, service.container or "") for service in found.services)
+        session.display.table(("Service", "State", "Container"), rows)
+    if found.state == "running":
+        _show_urls(found)
+    else:
+        sys.stdout.flush()
+        session.display.say(
+            "`hdev doctor` says why, and `hdev up` repairs it." if found.state == "degraded" else "`hdev up` starts it."
+        )
+
+
+@app.command("list")
+def list_clusters(json: Json = False, verbose: Verbose = False) -> None:
+    """Show every hdev cluster on this engine."""
+    found = hdev.clusters()
+    if json:
+        session.display.json(found)
+    elif found:
+        rows = (
+            (item.id or "", item.name, item.state, item.project + " (gone)" * (not os.path.isdir(item.project)))
+            for item in found
+        )
+        session.display.table(("Id", "Name", "State", "Project"), rows)
+    else:
+        session.display.say("There are no clusters.")
+
+
+@app.command()
+def doctor(name: Name = None, verbose: Verbose = False) -> None:
+    """Check Docker, memory, disk and each daemon."""
+    healthy = True
+    for check in session.cluster().doctor():
+        session.display.finish()
+        print(f"{'ok  ' if check.ok else 'FAIL'}  {check.name:<16} {check.detail}", flush=True)
+        if not check.ok:
+            healthy = False
+            print(f"{'':<22} {check.cure}", flush=True)
+    raise typer.Exit(0 if healthy else hdev.ClusterError.exit_code)
+
+
+@app.command("open")
+def open_page(
+    page: Annotated[str, typer.Argument(help="hdfs, yarn or history.")] = "yarn",
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Open a web UI in the browser."""
+    import webbrowser
+
+    if page not in _PAGES:
+        raise hdev.UsageError(f"There is no page {page}.", f"{nearest(page, _PAGES)}They are {', '.join(_PAGES)}.")
+    url = getattr(session.cluster().urls, page)
+    session.display.finish()
+    print(url, flush=True)
+    if not webbrowser.open(url):
+        session.display.say("No browser was found. Open that address yourself.")
+
+
+@app.command("exec", context_settings={"allow_interspersed_args": False})
+def execute(
+    command: Words = None,
+    service: Annotated[str, typer.Option(help="Another container than the namenode's.")] = "namenode",
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Run a command, or a shell, in the cluster at /app."""
+    raise typer.Exit(session.cluster().attach(command or (), service=service))
+
+
+# Hadoop's own flags, such as -h and -v, must not be taken for hdev's.
+_FOREIGN = {**PASS_THROUGH, "help_option_names": ["--help"]}
+
+
+@app.command(context_settings=_FOREIGN)
+def fs(arguments: Words = None, name: Name = None) -> None:
+    """Run `hadoop fs`. Its local paths mean /app."""
+    raise typer.Exit(session.cluster().fs(arguments or ()))
+
+
+@app.command(context_settings=_FOREIGN)
+def compose(arguments: Words = None, name: Name = None) -> None:
+    """Run `docker compose` on the generated project."""
+    raise typer.Exit(session.cluster().compose(arguments or ()))
+
+
+@app.command()
+def build(
+    platform: Annotated[str | None, typer.Option(help="linux/amd64 or linux/arm64.")] = None, verbose: Verbose = False
+) -> None:
+    """Build the images only, and print their names."""
+    names = session.cluster().build(platform)
+    session.display.finish()
+    print("\n".join(names))

@@ -1,0 +1,57 @@
+"""What all commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import hdev
+from hdev.cli.display import Display
+
+if TYPE_CHECKING:
+    from hdev import Cluster
+
+
+class Session:
+    """--name and --verbose may stand before the command or after it."""
+
+    def __init__(self) -> None:
+        self.name: str | None = None
+        self.display = Display()
+
+    def cluster(self, **settings: Any) -> "Cluster":
+        return hdev.Cluster(self.name, listener=self.display, **settings)
+
+
+session = Session()
+
+
+def _set_name(name: str | None) -> None:
+    session.name = name or session.name
+
+
+def _set_verbose(verbose: bool) -> None:
+    session.display.verbose |= verbose
+
+
+Name = Annotated[
+    str | None, typer.Option("--name", callback=_set_name, help="Another cluster of this project (or HDEV_NAME).")
+]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", "-v", callback=_set_verbose, help="Echo each Docker and Hadoop command.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Properties = Annotated[list[str] | None, typer.Option("-D", metavar="K=V", help="A Hadoop property. Repeatable.")]
+Encoding = Annotated[str | None, typer.Option(help="Convert text from this encoding to UTF-8.")]
+Raw = Annotated[bool, typer.Option("--raw", help="Keep every byte as it is.")]
+
+# Everything after the first word that is not hdev's own goes to the other program.
+PASS_THROUGH = {"ignore_unknown_options": True, "allow_interspersed_args": False}
+
+
+def pairs(items: list[str] | None, flag: str) -> dict[str, str]:
+    for item in items or ():
+        if item.startswith(("“", "‘")):
+            raise hdev.UsageError(f"{flag} {item} has curly quotes.", "Type straight ones in their place.")
+        if not item.partition("=")[1] or item.startswith("="):
+            raise hdev.UsageError(f"{flag} {item} is not of the form NAME=VALUE.", f"Write {flag} name=value.")
+    return dict(item.partition("=")[::2] for item in items or ())

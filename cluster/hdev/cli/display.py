@@ -1,0 +1,126 @@
+"""Shows events on stderr and results on stdout: live at a terminal, as plain lines elsewhere."""
+
+import os
+import shlex
+import sys
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from hdev import wording
+from hdev.errors import HdevError
+from hdev.events import Activity, Command, Event, Note, Progress
+
+if TYPE_CHECKING:
+    import rich.progress
+
+_IN_BYTES = ("put", "get")
+
+
+class Display:
+    def __init__(self) -> None:
+        self.verbose = False
+        self._terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._lock = threading.RLock()
+        self._live: rich.progress.Progress | None = None
+        self._bars: dict[str, rich.progress.TaskID] = {}
+        self._printed: dict[str, tuple[float, int]] = {}
+
+    def __call__(self, event: Event) -> None:
+        with self._lock:
+            match event:
+                case Note(text):
+                    self.say(text)
+                case Command(words) if self.verbose:
+                    self.say("+ " + shlex.join(words), "dim")
+                case Activity(""):
+                    self.finish()
+                case Activity(text):
+                    self._activity(text)
+                case Progress():
+                    self._progress(event)
+
+    def say(self, text: str, style: str = "") -> None:
+        if not self._terminal or not (style or self._live):
+            print(text, file=sys.stderr, flush=True)
+            return
+        from rich.console import Console
+        from rich.text import Text
+
+        console = self._live.console if self._live else Console(stderr=True)
+        console.print(Text(text, style), soft_wrap=True)
+
+    def error(self, error: HdevError) -> None:
+        self.finish()
+        headline, _, detail = error.problem.partition("\n")
+        self.say(f"Error: {headline}", "bold red")
+        for text in filter(None, (detail, error.cure)):
+            self.say(text)
+
+    def finish(self) -> None:
+        """Clears spinners and bars, before anything is written to stdout."""
+        with self._lock:
+            if self._live:
+                self._live.stop()
+            self._live, self._bars, self._printed = None, {}, {}
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        self.finish()
+        if not sys.stdout.isatty():
+            sys.stdout.writelines("\t".join(row) + "\n" for row in rows)
+            return
+        from rich.console import Console
+        from rich.table import Column, Table
+        from rich.text import Text
+
+        table = Table(*(Column(title, overflow="fold") for title in header), box=None, pad_edge=False)
+        for row in rows:
+            table.add_row(*map(Text, row))
+        Console().print(table)
+
+    def json(self, value: Any) -> None:
+        import msgspec
+
+        self.data([msgspec.json.format(msgspec.json.encode(value)), b"\n"])
+
+    def data(self, pieces: Iterable[bytes]) -> None:
+        for piece in pieces:
+            self.finish()
+            sys.stdout.buffer.write(piece)
+            sys.stdout.buffer.flush()
+
+    def _activity(self, text: str) -> None:
+        if not self._terminal:
+            self._printed = {}
+            self.say(text)
+            return
+        live = self._start()
+        for label in list(self._bars):
+            live.remove_task(self._bars.pop(label))
+        self._bars[""] = live.add_task(text, total=None, amount="")
+
+    def _progress(self, event: Progress) -> None:
+        percent = event.done * 100 // max(event.total, 1)
+        in_bytes = event.label in _IN_BYTES
+        amount = f"{wording.size(event.done)} of {wording.size(event.total)}" if in_bytes else f"{percent}%"
+        if self._terminal:
+            live = self._start()
+            if "" in self._bars:
+                live.remove_task(self._bars.pop(""))
+            if event.label not in self._bars:
+                self._bars[event.label] = live.add_task(event.label, amount=amount)
+            live.update(self._bars[event.label], completed=percent, amount=amount)
+            return
+        # A log gets each step of a job, and a line every few seconds of a long copy.
+        when, shown = self._printed.setdefault(event.label, (time.monotonic(), -1))
+        if percent != shown and (not in_bytes or time.monotonic() - when > 5):
+            self._printed[event.label] = (time.monotonic(), percent)
+            self.say(f"{event.label} {amount}")
+
+    def _start(self) -> "rich.progress.Progress":
+        if not self._live:
+            from hdev.cli import bars
+
+            self._live = bars.start()
+        return self._live

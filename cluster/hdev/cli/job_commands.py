@@ -1,0 +1,230 @@
+"""Commands about jobs."""
+
+import itertools
+import shlex
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import hdev
+from hdev import wording
+from hdev.cli import job_flags as flags
+from hdev.cli.common import Encoding, Json, Name, Properties, Raw, Verbose, session
+
+if TYPE_CHECKING:
+    from hdev import Cluster, Result, RunOptions
+
+app = typer.Typer()
+_SHOWN_RECORDS = 20
+
+
+@app.command()
+def demo(name: Name = None, verbose: Verbose = False) -> None:
+    """Start a cluster and count the words of a sample text."""
+    _show(session.cluster().demo(), as_json=False)
+    session.display.say(
+        "\nThat was a real Streaming job on YARN. Next:\n"
+        "  hdev init                        a job of your own, with a test\n"
+        "  hdev put data/                   your files, into HDFS\n"
+        "  hdev run wordcount               count their words\n"
+        "  hdev open                        Hadoop's web UI\n"
+        "  hdev down                        stop the cluster"
+    )
+
+
+@app.command()
+def init(
+    folder: Annotated[str, typer.Argument(metavar="[DIR]")] = ".",
+    example: Annotated[str, typer.Option(metavar="NAME", help="The example to start from.")] = "wordcount",
+    verbose: Verbose = False,
+) -> None:
+    """Write a working project: a job, sample data and a test."""
+    for path in hdev.init(folder, example):
+        print(path, flush=True)
+    enter = f"cd {shlex.quote(folder)} && " * (folder != ".")
+    session.display.say(f"Run it with `{enter}hdev run {example}`, and test it with `pytest`.")
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    job: flags.Job,
+    args: flags.Arguments = None,
+    input: flags.Input = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="X", help="A new local folder, or hdfs:PATH.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an earlier job's output, after success.")] = False,
+    encoding: Encoding = None,
+    raw: Raw = False,
+    mapper: flags.Program = None,
+    reducer: flags.Program = None,
+    combiner: flags.Program = None,
+    reducers: flags.Reducers = None,
+    partitioner: flags.JavaClass = None,
+    inputformat: flags.JavaClass = None,
+    outputformat: flags.JavaClass = None,
+    io: flags.Io = None,
+    files: flags.SideFiles = None,
+    archives: flags.SideFiles = None,
+    libjars: flags.SideFiles = None,
+    cmdenv: flags.Cmdenv = None,
+    properties: Properties = None,
+    sort_values: flags.SortValues = False,
+    python: flags.PythonVersion = None,
+    local: Annotated[
+        bool, typer.Option("--local", help="A quick check without Docker: cat | mapper | sort | reducer.")
+    ] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Run again when the job or its local input changes.")] = False,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="S", help="Give up and kill after this many seconds.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the `mapred streaming` commands.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print a summary in place of the records.")] = False,
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Run a job on YARN, and print its result."""
+    options, cluster = flags.options(context.params, hdev.RunOptions.__annotations__), session.cluster()
+    if dry_run and watch:
+        raise hdev.UsageError("--dry-run runs nothing to watch.", "Give only one of them.")
+    if dry_run:
+        commands = cluster.plan(job, **options)
+        session.display.finish()
+        if json:
+            session.display.json({"commands": commands})
+        else:
+            print("\n".join(map(shlex.join, commands)))
+    elif watch:
+        _watch(cluster, job, options, json)
+    else:
+        _run(cluster, job, options, json)
+
+
+def _run(cluster: "Cluster", job: str, options: "RunOptions", as_json: bool) -> None:
+    started = time.monotonic()
+    try:
+        result = cluster.run(job, **options)
+    except hdev.JobFailed as error:
+        if as_json:
+            summary = {"id": error.run_id, "state": "failed", "application_ids": error.application_ids, "output": None}
+            seconds = round(time.monotonic() - started, 2)
+            session.display.json({**summary, "counters": {}, "seconds": seconds, "error": str(error)})
+        raise
+    _show(result, as_json)
+
+
+def _watch(cluster: "Cluster", job: str, options: "RunOptions", as_json: bool) -> None:
+    for _ in cluster.changes(job, **options):
+        try:
+            _run(cluster, job, options, as_json)
+            if options.get("output"):
+                options["force"] = True  # What is there now is this command's own.
+        except hdev.HdevError as error:
+            session.display.error(error)
+        session.display.say("Watching for changes. Ctrl-C ends it.", "dim")
+
+
+def _show(result: "Result", as_json: bool) -> None:
+    display = session.display
+    display.finish()
+    on_cluster = bool(result.application_ids)
+    if as_json:
+        fields = ("id", "application_ids", "output", "counters", "seconds")
+        display.json({"state": "succeeded", **{field: getattr(result, field) for field in fields}})
+    elif not sys.stdout.isatty():
+        display.data(result.chunks())
+    else:
+        first = list(itertools.islice(result, _SHOWN_RECORDS + 1))
+        display.data(line.encode(errors="surrogateescape") + b"\n" for line in first[:_SHOWN_RECORDS])
+        if len(first) > _SHOWN_RECORDS:
+            rest = f"`hdev cat {shlex.quote(result.output)}`, " * on_cluster
+            display.say(f"These are the first {_SHOWN_RECORDS} records. For all: {rest}a pipe, or --output DIR.", "dim")
+    where = f": {', '.join(result.application_ids)}, output in hdfs:{result.output}" if on_cluster else "."
+    display.say(f"Done in {result.seconds:.1f} s{where}", "green")
+
+
+@app.command()
+def logs(
+    which: Annotated[str | None, typer.Argument(metavar="[RUN|SERVICE]", help="Default: the latest run.")] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing while it runs.")] = False,
+    tail: Annotated[int | None, typer.Option(metavar="N", min=0, help="Only the last N lines of each log.")] = None,
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Show what a run's scripts wrote to stderr, or a daemon's log."""
+    silent = True
+    for text in session.cluster().logs(which, tail=tail, follow=follow):
+        silent = False
+        session.display.data([text.encode(errors="replace")])
+    if silent:
+        session.display.say("Nothing was written to stderr.")
+
+
+@app.command()
+def runs(json: Json = False, name: Name = None, verbose: Verbose = False) -> None:
+    """List past runs, newest first."""
+    found = session.cluster().runs()
+    if json:
+        session.display.json(found)
+    elif found:
+        rows = (
+            (
+                item.id,
+                item.job,
+                item.state,
+                time.strftime("%Y-%m-%d %H:%M", time.localtime(item.started)),
+                "" if item.seconds is None else f"{item.seconds:.1f} s",
+                item.output or "",
+            )
+            for item in found
+        )
+        session.display.table(("Run", "Job", "State", "Started", "Time", "Output"), rows)
+    else:
+        session.display.say("No job has run on this cluster.")
+
+
+@app.command()
+def prune(
+    keep: Annotated[int, typer.Option(metavar="N", help="How many of the newest runs stay.")] = 10,
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Remove old runs and staged input, and nothing else."""
+    removed = session.cluster().prune(keep)
+    session.display.say(f"Removed {wording.counted(len(removed), 'run')}.")
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    job: flags.Job,
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A new folder.", show_default=False)],
+    args: flags.Arguments = None,
+    input: flags.Input = None,
+    mapper: flags.Program = None,
+    reducer: flags.Program = None,
+    combiner: flags.Program = None,
+    reducers: flags.Reducers = None,
+    partitioner: flags.JavaClass = None,
+    inputformat: flags.JavaClass = None,
+    outputformat: flags.JavaClass = None,
+    io: flags.Io = None,
+    files: flags.SideFiles = None,
+    archives: flags.SideFiles = None,
+    libjars: flags.SideFiles = None,
+    cmdenv: flags.Cmdenv = None,
+    properties: Properties = None,
+    sort_values: flags.SortValues = False,
+    python: flags.PythonVersion = None,
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Write a folder that runs the job on any Hadoop cluster."""
+    done = session.cluster().export(job, folder, **flags.options(context.params, hdev.JobOptions.__annotations__))
+    session.display.finish()
+    print(f"Packed in {done.folder}:", *done.packed, sep="\n  ")
+    print("The workers must have:", *done.needs, sep="\n  ", flush=True)
+    session.display.say(f"On the cluster, type: {shlex.quote(str(done.folder / 'run.sh'))} INPUT OUTPUT")

@@ -1,0 +1,186 @@
+"""The one object behind the command and the fixtures."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from hdev import bundled, events
+from hdev.engine import doctor, images, inventory, lifecycle, readiness
+from hdev.engine.docker_api import Engine
+from hdev.engine.doctor import Check
+from hdev.engine.inventory import Status, Urls
+from hdev.engine.lifecycle import Lifecycle
+from hdev.errors import HdevError, UsageError
+from hdev.events import Activity, Listener
+from hdev.jobs.options import PathLike
+from hdev.project import Project
+from hdev.running import history, records
+from hdev.running.result import Result
+from hdev.storage import space
+from hdev.workspace import Workspace
+
+
+class Cluster(Workspace):
+    """A project's cluster. Making the object touches nothing; `with` starts it, and leaves it as it was found.
+
+    The project is found from `project`, or from the current folder. Settings given here beat hdev.toml, as the
+    flags of `hdev up` do. `listener` receives progress as `hdev.events`.
+    """
+
+    def __init__(
+        self,
+        name: str | None = None,
+        *,
+        project: PathLike | None = None,
+        workers: int | None = None,
+        datanodes: int | None = None,
+        profile: str | None = None,
+        memory: str | None = None,
+        properties: Mapping[str, str | int | float | bool] | None = None,
+        listener: Listener = events.ignore,
+    ) -> None:
+        self.name = name or os.environ.get("HDEV_NAME") or "default"
+        flags = {
+            "workers": workers,
+            "datanodes": datanodes,
+            "profile": profile,
+            "memory": memory,
+            "properties": properties,
+        }
+        found = Project.find(Path(project or "."))
+        super().__init__(Lifecycle(Engine(listener), found, self.name), flags, space.HOME, space.STATE)
+        self._found_as: list[str] = []
+
+    def __enter__(self) -> Self:
+        self._found_as.append(self.status().state)
+        try:
+            self.up()
+        except BaseException:
+            with suppress(HdevError):
+                self.__exit__(None, None, None)
+            raise
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        state = self._found_as.pop()
+        if state == "absent":
+            self.destroy()
+        elif state == "stopped":
+            self.down()
+
+    @property
+    def project(self) -> Path:
+        return self._project.root
+
+    @property
+    def urls(self) -> Urls:
+        return self._live(readiness.FOR_FILES).found.status().urls
+
+    def up(self) -> Status:
+        """Builds the images if needed, starts or repairs the cluster, and waits until a job can run."""
+        live = self._lifecycle.up(self._flags)
+        self._flags = {}
+        self._engine.listener(Activity(""))
+        return live.found.status()
+
+    def down(self) -> None:
+        """Stops the containers. Data and settings stay."""
+        self._lifecycle.down()
+
+    def destroy(self) -> None:
+        """Removes the containers, the network and all data."""
+        self._lifecycle.destroy()
+
+    def status(self) -> Status:
+        found = self._lifecycle.look()
+        return found.status() if found.state != "absent" else Status(self.name, None, str(self.project), "absent")
+
+    def doctor(self) -> Iterator[Check]:
+        return doctor.examine(self._lifecycle)
+
+    def build(self, platform: str | None = None) -> list[str]:
+        """Builds the images that are missing, and names them all."""
+        return images.build(self._engine, platform)
+
+    def demo(self) -> Result:
+        """Counts the words of a sample text, which no later run takes for its input."""
+        example = bundled.folder("examples") / "wordcount"
+        sample = self.put(example / "input", to="/samples/wordcount", force=True)
+        return self.run(example, input=f"hdfs:{sample.paths[0]}")
+
+    def attach(self, command: Sequence[str] = (), *, service: str = "namenode") -> int:
+        """Runs a command, or a shell, on this process's own stdin and stdout. Gives its exit code."""
+        verb, *words = self._exec_words(service)
+        self._engine.listener(Activity(""))
+        terminal = ["--tty"] * (sys.stdin.isatty() and sys.stdout.isatty())
+        return self._engine.attach([verb, "--interactive", *terminal, *words, *(command or ["bash"])])
+
+    def fs(self, arguments: Sequence[str]) -> int:
+        """`hadoop fs`, attached. Its local paths are the container's."""
+        _refuse_host_paths(arguments, self._jobs_folder())
+        self._live(readiness.FOR_FILES)
+        return self.attach(["hadoop", "fs", *arguments])
+
+    def compose(self, arguments: Sequence[str]) -> int:
+        """`docker compose` on the generated project, attached."""
+        return self._engine.attach([*self.compose_command()[1:], *arguments])
+
+    def compose_command(self) -> list[str]:
+        """The words that start a `docker compose` command for this cluster."""
+        return ["docker", *self._lifecycle.compose_words(self._flags)]
+
+    @contextmanager
+    def workspace(self) -> Iterator[Workspace]:
+        """A home folder with its own data sets and runs, removed on exit."""
+        user = f"scratch-{os.urandom(4).hex()}"
+        own = Workspace(self._lifecycle, self._flags, f"/user/{user}", f"{space.STATE}/{user}")
+        own._space().hdfs.make_folder(own.home)
+        try:
+            yield own
+        finally:
+            if (left := own._space_if_running()) is not None:
+                if records.ids(left):
+                    history.prune(self._engine, self._lifecycle.look().container("namenode"), left, keep=0)
+                left.hdfs.delete(own.home)
+                left.hdfs.delete(left.state)
+
+
+def clusters(listener: Listener = events.ignore) -> list[Status]:
+    """Every hdev cluster on the engine, of any project."""
+    return [found.status() for found in inventory.survey(Engine(listener))]
+
+
+def stop_cluster(cluster_id: str, listener: Listener = events.ignore) -> None:
+    """By the `id` that `clusters` gives."""
+    engine = Engine(listener)
+    lifecycle.stop(engine, lifecycle.find(engine, cluster_id))
+
+
+def destroy_cluster(cluster_id: str, listener: Listener = events.ignore) -> None:
+    """By the `id` that `clusters` gives. Its folder need not exist."""
+    engine = Engine(listener)
+    lifecycle.remove(engine, lifecycle.find(engine, cluster_id))
+
+
+def _refuse_host_paths(arguments: Sequence[str], jobs: Path) -> None:
+    verb, *rest = arguments or [""]
+    paths = [word for word in rest if not word.startswith("-")]
+    if verb in ("-put", "-copyFromLocal", "-moveFromLocal", "-appendToFile"):
+        named, instead = paths[:-1] or paths, "put"
+    elif verb in ("-get", "-copyToLocal", "-getmerge"):
+        named, instead = [os.path.dirname(path) for path in paths[1:][-1:] if os.path.dirname(path)], "get"
+    else:
+        return
+    for path in named:
+        in_container = path.startswith("/app") or (not os.path.isabs(path) and os.path.exists(jobs / path))
+        if os.path.exists(path) and not in_container:
+            raise UsageError(
+                f"{path} is on this host, and `hadoop fs` runs in a container where local paths mean /app ({jobs}).",
+                f"Use `hdev {instead}` for the host's files.",
+            )

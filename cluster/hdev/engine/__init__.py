@@ -1,0 +1,1 @@
+"""Docker: images, the generated Compose project, and the life of its containers."""

@@ -1,0 +1,123 @@
+"""Asks the daemons how they are, and explains one that has died."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import requests
+
+from hdev.engine import volumes
+from hdev.engine.docker_api import DISK_FULL, NOT_LOCAL_CURE, Engine
+from hdev.engine.inventory import Layout, Service
+from hdev.errors import ClusterError
+
+
+def local_session() -> requests.Session:
+    session = requests.Session()
+    session.trust_env = False  # Else HTTP_PROXY would capture calls to 127.0.0.1.
+    return session
+
+
+class Daemons:
+    """Their web APIs, through the gateway. An answer of None means that the daemon gave none."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._session = local_session()
+
+    def _json(self, name: str, path: str, method: str = "GET", **options: Any) -> Any:
+        try:
+            answer = self._session.request(method, self._layout.address(name) + path, timeout=10, **options)
+            return answer.json() if answer.ok else None
+        except requests.RequestException:
+            return None
+
+    def bean(self, name: str, query: str) -> dict[str, Any] | None:
+        beans = (self._json(name, "/jmx", params={"qry": query}) or {}).get("beans")
+        return beans[0] if beans else None
+
+    def gateway_answers(self) -> bool:
+        try:
+            self._session.head(self._layout.address("history"), timeout=2, allow_redirects=False)
+        except requests.ReadTimeout:
+            return True
+        except requests.RequestException:
+            return False
+        return True
+
+    def make_home(self) -> bool:
+        """Also proves that HDFS takes writes."""
+        return self._json("hdfs", "/webhdfs/v1/user/hadoop", "PUT", params={"op": "MKDIRS"}) is not None
+
+    def file_system(self) -> dict[str, Any] | None:
+        return self.bean("hdfs", "Hadoop:service=NameNode,name=FSNamesystemState")
+
+    def safe_mode(self) -> str:
+        return str((self.bean("hdfs", "Hadoop:service=NameNode,name=NameNodeInfo") or {}).get("Safemode", ""))
+
+    def nodes(self) -> list[dict[str, Any]]:
+        bean = self.bean("yarn", "Hadoop:service=ResourceManager,name=RMNMInfo")
+        return list(json.loads(bean["LiveNodeManagers"])) if bean else []
+
+    def history_answers(self) -> bool:
+        return self.bean("history", "java.lang:type=ClassLoading") is not None
+
+    def application(self, application_id: str) -> dict[str, Any]:
+        return dict((self._json("yarn", f"/ws/v1/cluster/apps/{application_id}") or {}).get("app") or {})
+
+    def failed_attempt(self, task_id: str) -> str:
+        """Hadoop's own account of why a task failed."""
+        job_id = "job_" + "_".join(task_id.split("_")[1:3])
+        answer = self._json("history", f"/ws/v1/history/mapreduce/jobs/{job_id}/tasks/{task_id}/attempts") or {}
+        attempts = (answer.get("taskAttempts") or {}).get("taskAttempt") or []
+        return str(next((item.get("diagnostics", "") for item in attempts if item["state"] == "FAILED"), ""))
+
+    def kill(self, application_id: str) -> None:
+        path = f"/ws/v1/cluster/apps/{application_id}/state"
+        self._json("yarn", path, "PUT", json={"state": "KILLED"}, params={"user.name": "hadoop"})
+
+
+def log(engine: Engine, container: str, tail: int | None = None, follow: bool = False) -> Iterator[str]:
+    with engine.calling() as api:
+        pieces = api.logs(container, stream=True, follow=follow, tail="all" if tail is None else tail)
+        yield from codecs.iterdecode(pieces, "utf-8", "replace")
+
+
+def death(engine: Engine, service: Service) -> ClusterError:
+    """Why a service is not running."""
+    repair = f"`hdev up` repairs the cluster, and `hdev logs {service.name}` shows the daemon's log."
+    if not service.container:
+        return ClusterError(f"The {service.name} container is missing.", "`hdev up` repairs the cluster.")
+    with engine.calling() as api:
+        state = api.inspect_container(service.container)["State"]
+        lines = api.logs(service.container, tail=200).decode(errors="replace")
+    if state["Status"] != "exited":
+        return ClusterError(f"The {service.name} container is {state['Status']}.", repair)
+    return explain_exit(service.name, state["ExitCode"], state["OOMKilled"], lines, repair)
+
+
+def explain_exit(name: str, code: int, out_of_memory: bool, log_text: str, repair: str) -> ClusterError:
+    last_start = log_text.rpartition("STARTUP_MSG:")[2]
+    if (out_of_memory and code == 137) or "java.lang.OutOfMemoryError" in last_start:
+        return ClusterError(
+            f"The {name} was killed because it ran out of memory.",
+            "Give the cluster more with `hdev up --memory`, and Docker more if it has no more to give.",
+        )
+    if code == 78:
+        return ClusterError("The Docker engine cannot see this project's folder.", NOT_LOCAL_CURE)
+    if code in (0, 137, 143):
+        return ClusterError(f"The {name} was {'killed' if code == 137 else 'stopped'} (exit code {code}).", repair)
+    if "No space left on device" in last_start:
+        return ClusterError(f"The {name} died. {DISK_FULL.problem}", DISK_FULL.cure)
+    if "Incompatible clusterIDs" in last_start:
+        return ClusterError(
+            f"The {name} holds blocks of an earlier namenode, whose volume was replaced (Incompatible clusterIDs). "
+            "Nothing was deleted.",
+            volumes.START_OVER,
+        )
+    lines = [line for line in last_start.splitlines() if line.strip() and not re.match(r"\s+(at |\.\.\. \d)", line)]
+    causes = [line for line in lines if re.search(r"\b(ERROR|FATAL)\b|^(Caused by: )?[\w.$]+(Exception|Error)\b", line)]
+    shown = "\n".join(f"  {line[:400]}" for line in list(dict.fromkeys(causes or lines))[-5:])
+    return ClusterError(f"The {name} died with exit code {code}:\n{shown}", repair)

@@ -1,0 +1,215 @@
+"""The Docker engine: reaching it, and saying why it cannot be reached."""
+
+import io
+import os
+import shutil
+import subprocess
+import tarfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import IO, Any
+from urllib.parse import urlsplit
+
+import docker
+import requests
+from docker.context import ContextAPI
+from docker.errors import APIError, DockerException, NotFound
+
+from hdev.errors import ClusterError
+from hdev.events import Command, Listener
+
+DISK_FULL = ClusterError(
+    "Docker's disk is full.",
+    "Free some space: `hdev prune` removes old runs, `hdev rm` files, and `docker system prune` what Docker left.",
+)
+NOT_LOCAL_CURE = (
+    "hdev needs an engine that shares this machine's folders and 127.0.0.1. "
+    "Run hdev on the engine's own host, or choose a local engine with `docker context use`."
+)
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+
+
+class Engine:
+    def __init__(self, listener: Listener) -> None:
+        self.listener = listener
+
+    @cached_property
+    def api(self) -> docker.APIClient:
+        if not shutil.which("docker"):
+            raise ClusterError(
+                "Docker is not installed: there is no `docker` command on the PATH.",
+                "Install Docker Desktop or Docker Engine, from https://docs.docker.com/get-docker/.",
+            )
+        address = _address()
+        url = urlsplit(address)
+        if url.scheme == "ssh" or (url.hostname not in (None, ".", "localhost", "127.0.0.1", "::1")):
+            raise ClusterError(f"The Docker engine at {address} is remote.", NOT_LOCAL_CURE)
+        try:
+            # Stating the oldest supported version would shut out engines that have dropped it.
+            api = docker.from_env(timeout=120).api
+        except DockerException as error:
+            if "Permission denied" in str(error):
+                raise ClusterError(
+                    f"You have no permission to use Docker at {address}.",
+                    "Join its group with `sudo usermod -aG docker $USER` and log in again, or use rootless Docker.",
+                ) from error
+            raise ClusterError(
+                f"Docker is not running: nothing answers at {address}.",
+                "Start it (open Docker Desktop, `colima start`, or `sudo systemctl start docker`). "
+                "If it runs elsewhere, `docker context ls` shows the choices.",
+            ) from error
+        api.trust_env = False
+        return api
+
+    @contextmanager
+    def calling(self) -> Iterator[docker.APIClient]:
+        """The API, with its failures turned into hdev's."""
+        try:
+            yield self.api
+        except APIError as error:
+            raise failure("Docker refused a request", str(error.explanation)) from error
+        except requests.RequestException as error:
+            raise ClusterError("Docker stopped answering.", "Check that it runs, then type `hdev up`.") from error
+
+    @cached_property
+    def info(self) -> dict[str, Any]:
+        with self.calling() as api:
+            return dict(api.info())
+
+    @property
+    def architecture(self) -> str:
+        reported: str = self.info["Architecture"]
+        return _ARCHITECTURES.get(reported, reported)
+
+    @property
+    def rootless(self) -> bool:
+        return any("rootless" in option for option in self.info.get("SecurityOptions") or [])
+
+    def require_plugin(self, name: str) -> None:
+        if self.command([name, "version"]).returncode == 0:
+            return
+        old = name == "compose" and shutil.which("docker-compose")
+        raise ClusterError(
+            f"`docker {name}` does not work"
+            + (": this machine has only Compose v1, `docker-compose`." if old else "."),
+            f"Install Docker's {name} plugin (the package docker-{name}-plugin), or update Docker Desktop.",
+        )
+
+    def command(self, words: Sequence[str], **options: Any) -> "subprocess.CompletedProcess[str]":
+        """Runs `docker`, with its output and errors together in `stdout`."""
+        self.listener(Command(("docker", *words)))
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
+        return subprocess.run(["docker", *words], encoding="utf-8", errors="replace", check=False, **options)
+
+    def attach(self, words: Sequence[str]) -> int:
+        """Runs `docker` on this process's own stdin, stdout and stderr."""
+        return self.command(words, stdin=None, stdout=None, stderr=None).returncode
+
+    def execute(
+        self, container: str, words: Sequence[str], *, user: str = "", env: Mapping[str, str] | None = None
+    ) -> "Execution":
+        flags = [f"--user={user}"] * bool(user) + [f"--env={name}={value}" for name, value in (env or {}).items()]
+        self.listener(Command(("docker", "exec", *flags, container, *words)))
+        with self.calling() as api:
+            created = api.exec_create(container, list(words), user=user, environment=dict(env or {}))
+        return Execution(self, created["Id"])
+
+    def read_folder(self, container: str, path: str) -> dict[str, bytes]:
+        """The files under a folder, by relative name. The container may be stopped."""
+        with self.calling() as api:
+            try:
+                chunks, _ = api.get_archive(container, path)
+            except NotFound:
+                return {}
+            packed = io.BytesIO(b"".join(chunks))
+        with tarfile.open(fileobj=packed) as archive:
+            opened = ((entry.name.partition("/")[2], archive.extractfile(entry)) for entry in archive if entry.isfile())
+            return {name: content.read() for name, content in opened if content}
+
+    def unpack(self, container: str, path: str, archive: IO[bytes]) -> None:
+        with self.calling() as api:
+            api.put_archive(container, path, archive)
+
+
+class Execution:
+    """A command in a container, not yet started. Use one of `stream`, `capture` and `detach`."""
+
+    def __init__(self, engine: Engine, exec_id: str) -> None:
+        self._engine = engine
+        self._id = exec_id
+
+    def stream(self) -> Iterator[tuple[bytes | None, bytes | None]]:
+        """Pieces of stdout and of stderr, as they come."""
+        with self._engine.calling() as api:
+            yield from api.exec_start(self._id, stream=True, demux=True)
+
+    def capture(self) -> "subprocess.CompletedProcess[str]":
+        pieces = list(self.stream())
+        out, err = (b"".join(piece[side] or b"" for piece in pieces).decode(errors="replace") for side in (0, 1))
+        return subprocess.CompletedProcess([], self.exit_code(), out, err)
+
+    def detach(self) -> None:
+        with self._engine.calling() as api:
+            api.exec_start(self._id, detach=True)
+
+    def exit_code(self) -> int:
+        with self._engine.calling() as api:
+            code = api.exec_inspect(self._id)["ExitCode"]
+        return 137 if code is None else int(code)
+
+
+def follow(words: Sequence[str], listener: Listener, on_line: Callable[[str], None]) -> tuple[int, str]:
+    """Runs a long `docker` command, and gives its exit code and all that it printed."""
+    listener(Command(("docker", *words)))
+    lines = []
+    with subprocess.Popen(
+        ["docker", *words],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        try:
+            for line in process.stdout or ():
+                lines.append(line)
+                on_line(line.rstrip())
+        except BaseException:
+            process.terminate()
+            raise
+    return process.returncode, "".join(lines)
+
+
+def failure(what: str, output: str, cure: str = "`hdev doctor` checks the usual causes.") -> ClusterError:
+    """The error for a Docker command that failed, by the cause that its output shows."""
+    lowered = output.lower()
+    if "no space left on device" in lowered:
+        return ClusterError(*DISK_FULL.args)
+    if "bind source path does not exist" in lowered or "mounts denied" in lowered:
+        return ClusterError(
+            "The Docker engine cannot see this project's folder: it is remote, hdev itself runs in a container, "
+            "or the folder is not shared with Docker's virtual machine.",
+            NOT_LOCAL_CURE,
+        )
+    if "exec format error" in lowered:
+        cure = "The engine cannot run that architecture. Install its emulator (qemu-user-static), or build natively."
+    elif "address pools" in lowered or "address pool" in lowered:
+        cure = "Docker has run out of networks. `hdev list` shows clusters that you could destroy."
+    elif "certificate" in lowered or "pkix" in lowered:
+        cure = "Behind a proxy that inspects HTTPS, set SSL_CERT_FILE to a bundle that holds its certificate."
+    tail = "\n".join(f"  {line}" for line in output.strip().splitlines()[-15:])
+    return ClusterError(f"{what}:\n{tail}", cure)
+
+
+def _address() -> str:
+    if host := os.environ.get("DOCKER_HOST"):
+        return host
+    name = os.environ.get("DOCKER_CONTEXT")
+    context = ContextAPI.get_context(name)
+    if context is None:
+        raise ClusterError(
+            f"The chosen Docker context {name or ''} does not exist.".replace("  ", " "),
+            "`docker context ls` shows the choices, and `docker context use` picks one.",
+        )
+    return str(context.Host).replace("http+unix:", "unix:")

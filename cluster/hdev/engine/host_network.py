@@ -1,0 +1,55 @@
+"""How this host reaches package registries, for builds and installs to do the same."""
+
+import configparser
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from hdev.errors import UsageError
+
+_PIP_OPTIONS = ("index-url", "extra-index-url", "trusted-host", "proxy", "timeout", "retries")
+_PROXIES = ("http_proxy", "https_proxy", "no_proxy")
+
+
+def proxy_variables() -> list[str]:
+    """Names only, since the values may hold passwords: `docker` reads them from its environment."""
+    return [name for lower in _PROXIES for name in (lower, lower.upper()) if os.environ.get(name)]
+
+
+def certificates() -> Path | None:
+    named = os.environ.get("SSL_CERT_FILE")
+    if named and not Path(named).is_file():
+        raise UsageError(f"SSL_CERT_FILE names {named}, which is not a file.", "Correct it, or unset it.")
+    return Path(named) if named else None
+
+
+def maven_settings() -> Path | None:
+    path = Path.home() / ".m2" / "settings.xml"
+    return path if path.is_file() else None
+
+
+def pip_settings() -> str:
+    """A pip.conf with the host's index, and none of its settings that name the host's files."""
+    parser = configparser.RawConfigParser()
+    try:
+        parser.read(_pip_files(), encoding="utf-8-sig")
+    except (configparser.Error, UnicodeDecodeError) as error:
+        raise UsageError(f"pip's settings cannot be read: {error}", "`pip config debug` lists the files.") from error
+    found = {
+        name.replace("_", "-"): value
+        for section in ("global", "install")
+        if parser.has_section(section)
+        for name, value in parser.items(section)
+    }
+    values = {name: os.environ.get("PIP_" + name.upper().replace("-", "_"), found.get(name)) for name in _PIP_OPTIONS}
+    return "[global]\n" + "".join(f"{name} = {' '.join(value.split())}\n" for name, value in values.items() if value)
+
+
+def _pip_files() -> Iterator[Path]:
+    """In pip's order: a later file wins."""
+    home = Path.home()
+    yield from (Path("/etc/xdg/pip/pip.conf"), Path("/etc/pip.conf"), home / ".pip/pip.conf")
+    yield Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "pip/pip.conf"
+    yield from (home / "Library/Application Support/pip/pip.conf", home / "AppData/Roaming/pip/pip.ini")
+    if named := os.environ.get("PIP_CONFIG_FILE"):
+        yield Path(named)

@@ -1,0 +1,48 @@
+"""A cluster's volumes: what they must satisfy before a daemon may touch them."""
+
+from hdev.engine import inventory
+from hdev.engine.docker_api import Engine
+from hdev.engine.inventory import Found
+from hdev.errors import ClusterError, UsageError
+
+FORMAT_VERSION = 1
+START_OVER = (
+    "If you have a copy of that volume, restore it. Otherwise `hdev destroy` gives up the data and starts anew."
+)
+
+
+def names(datanodes: int) -> list[str]:
+    """The namenode's is made first and removed last, so it is never missing by hdev's own doing."""
+    return ["namenode", *(f"datanode-{number + 1}" for number in range(datanodes)), "task-logs", "pythons"]
+
+
+def check(found: Found, datanodes: int) -> None:
+    for volume in found.volumes.values():
+        version = volume["Labels"].get(inventory.FORMAT, "0")
+        if not version.isdigit() or int(version) > FORMAT_VERSION:
+            raise ClusterError(
+                f"The volume {volume['Name']} has format {version}, from a newer hdev; "
+                f"this one reads format {FORMAT_VERSION}. It was left untouched.",
+                "Upgrade hdev.",
+            )
+    if found.stored_datanodes and "namenode" not in found.volumes:
+        raise ClusterError(
+            f"The namenode's volume, {found.id}_namenode, is gone, but the datanodes still hold blocks. Only the "
+            "namenode knew which files they make up, and a new one would refuse them (Incompatible clusterIDs). "
+            "Nothing was formatted or deleted.",
+            START_OVER,
+        )
+    if datanodes < found.stored_datanodes:
+        raise UsageError(
+            f"The cluster has {found.stored_datanodes} datanodes. Going down to {datanodes} would lose blocks.",
+            f"Keep datanodes = {found.stored_datanodes}; or copy your files out with `hdev get`, then `hdev destroy`.",
+        )
+
+
+def create(engine: Engine, found: Found, wanted: list[str], labels: dict[str, str]) -> None:
+    # Not left to Compose, which offers to delete a volume of its own making when its labels change.
+    with engine.calling() as api:
+        for name in wanted:
+            if name not in found.volumes:
+                own = {inventory.COMPOSE_PROJECT: found.id, inventory.COMPOSE_VOLUME: name}
+                api.create_volume(f"{found.id}_{name}", labels=labels | own)

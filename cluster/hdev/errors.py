@@ -1,0 +1,44 @@
+"""Every error that hdev raises on purpose."""
+
+from collections.abc import Iterable
+
+
+class HdevError(Exception):
+    """What happened and why (`problem`), and the next thing to do (`cure`)."""
+
+    exit_code = 1
+
+    def __init__(self, problem: str, cure: str = "") -> None:
+        super().__init__(problem, cure)
+        self.problem = problem
+        self.cure = cure
+
+    def __str__(self) -> str:
+        return f"{self.problem}\n{self.cure}".rstrip()
+
+
+class JobFailed(HdevError):
+    """The job ended without a result. The message holds the script's traceback."""
+
+    run_id: str = ""
+    application_ids: tuple[str, ...] = ()
+
+
+class UsageError(HdevError):
+    """Wrong usage or bad input."""
+
+    exit_code = 2
+
+
+class ClusterError(HdevError):
+    """Docker or the cluster is not usable."""
+
+    exit_code = 3
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the known word most like `word`, or nothing."""
+    import difflib  # Kept off the path of `hdev --help`.
+
+    matches = difflib.get_close_matches(word, list(known), n=1)
+    return f"Did you mean {matches[0]}? " if matches else ""

@@ -1,0 +1,114 @@
+"""Which files of a job's folder are the job."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hdev import wording
+from hdev.errors import UsageError
+from hdev.storage.local_files import is_litter
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+MOST_BYTES = 100_000_000
+MOST_FILES = 10_000
+_PART = re.compile(r"part-([mr]-)?\d+(\.\w+)?|_SUCCESS|\..*\.crc")
+
+
+@dataclass
+class Contents:
+    """Paths are relative to the job. `left_out` has the reason for each that is not shipped."""
+
+    sizes: dict[str, int] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+
+    def why_missing(self, name: str) -> str | None:
+        path = Path(os.path.normpath(name))
+        return next(filter(None, (self.left_out.get(part.as_posix()) for part in (path, *path.parents))), None)
+
+
+def is_output_file(name: str) -> bool:
+    return _PART.fullmatch(name) is not None
+
+
+def scan(folder: Path, data: Collection[Path] = ()) -> Contents:
+    """`data` is the run's input and output, which may lie in the folder too."""
+    ignored = _ignore_rules(folder)
+    data_paths = {path.resolve() for path in data} | {folder / "input"}
+    contents = Contents()
+    pending = [folder]
+    while pending:
+        parent = pending.pop()
+        try:
+            children = sorted(parent.iterdir())
+        except OSError as error:
+            raise UsageError(f"{parent} cannot be read: {error.strerror}.", "Name it in .hdevignore.") from error
+        for path in children:
+            name = path.relative_to(folder).as_posix()
+            is_folder = path.is_dir()
+            if ignored and ignored.match_file(name + "/" * is_folder):
+                reason: str | None = "is named in .hdevignore"
+            else:
+                reason = _reason_to_leave(path, folder, data_paths, is_folder)
+            if reason:
+                contents.left_out[name] = reason
+            elif is_folder:
+                contents.folders.append(name)
+                pending.append(path)
+            else:
+                contents.sizes[name] = path.stat().st_size
+        if len(contents.sizes) + len(contents.folders) > MOST_FILES * 5:
+            _refuse(folder, f"over {MOST_FILES * 5:,} files", contents)
+    return contents
+
+
+def check_size(folder: Path, contents: Contents) -> None:
+    total = sum(contents.sizes.values())
+    if total > MOST_BYTES or len(contents.sizes) > MOST_FILES:
+        _refuse(folder, f"{wording.size(total)} in {wording.counted(len(contents.sizes), 'file')}", contents)
+
+
+def _refuse(folder: Path, amount: str, contents: Contents) -> None:
+    largest = sorted(contents.sizes.items(), key=lambda item: -item[1])[:5]
+    raise UsageError(
+        f"The job {folder} holds {amount}. Each task gets a copy, so the limit is "
+        f"{wording.size(MOST_BYTES)} in {MOST_FILES:,} files. The largest:\n"
+        + "\n".join(f"  {wording.size(size):>9}  {name}" for name, size in largest),
+        "Name what the job does not need in its .hdevignore, and pass large side files with --files.",
+    )
+
+
+def _reason_to_leave(path: Path, folder: Path, data: Collection[Path], is_folder: bool) -> str | None:
+    if path.name.startswith("."):
+        return "is a dot-file"
+    if is_litter(path.name) or path.name == "node_modules" or not (is_folder or path.is_file()):
+        return "is litter"
+    if path.is_symlink():
+        target = path.resolve()
+        if not target.is_relative_to(folder) or path.parent.resolve().is_relative_to(target):
+            return "is a link that leaves the job's folder"
+    if path in data:
+        return "is the job's input or output"
+    if is_folder:
+        names = os.listdir(path) if os.access(path, os.R_OK) else []
+        if "pyvenv.cfg" in names or "conda-meta" in names:
+            return "is a virtual environment"
+        if "_SUCCESS" in names and all(is_output_file(name) or is_litter(name) for name in names):
+            return "is an earlier job's output"
+    return None
+
+
+def _ignore_rules(folder: Path) -> "GitIgnoreSpec | None":
+    if not (path := folder / ".hdevignore").is_file():
+        return None
+    from pathspec import GitIgnoreSpec  # Few jobs have the file, and the import is slow.
+
+    try:
+        return GitIgnoreSpec.from_lines(path.read_text(encoding="utf-8-sig").splitlines())
+    except ValueError as error:
+        raise UsageError(f"{path} cannot be read: {error}.", "It is UTF-8 text in the form of .gitignore.") from error

@@ -1,0 +1,131 @@
+"""Finds a job's scripts by their usual names. Where there are two readings, it asks."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from hdev import wording
+from hdev.errors import UsageError
+from hdev.jobs import commands
+
+_ROLE_WORDS = {
+    "mapper": re.compile(r"map|maper|\w*mappers?|mapper\w*"),
+    "reducer": re.compile(r"red|reduce|\w*reducers?|reducer\w*|\w{2,}reduce"),
+    "combiner": re.compile(r"combine|\w*combiner\w*"),
+}
+_MRJOB = re.compile(rb"(?m)^class\s+\w+\s*\(.*\bMR\w*\b|^\s*(from|import)\s+mrjob\b[^\0]*\.run\(\)")
+_READS_STDIN = re.compile(rb"stdin|fileinput|\binput\(|raw_input\(|/dev/fd/0|open\(0")
+_LARGEST_SCRIPT = 1 << 20
+
+
+@dataclass(frozen=True)
+class Scripts:
+    """Candidates, relative to the job."""
+
+    by_role: dict[str, list[str]]
+    mrjobs: list[str]
+    # They read stdin but have no telling name, so one of them could be the reducer.
+    unnamed: list[str]
+
+
+def role_of(name: str) -> str | None:
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", PurePosixPath(name).stem)]
+    if "test" in words or any(word.startswith("mapred") for word in words):
+        return None
+    roles = [role for role, pattern in _ROLE_WORDS.items() if any(map(pattern.fullmatch, words))]
+    return roles[0] if len(roles) == 1 else None
+
+
+def is_mrjob(path: Path) -> bool:
+    source = path.read_bytes() if path.suffix == ".py" and path.stat().st_size < _LARGEST_SCRIPT else b""
+    return _MRJOB.search(source) is not None and b"mrjob" in source
+
+
+def survey(folder: Path, names: Iterable[str]) -> Scripts:
+    sources = {name: _source(folder / name) for name in sorted(names) if _is_script(folder / name)}
+    sources = {
+        name: text for name, text in sources.items() if not re.match(r"test_|conftest", PurePosixPath(name).name)
+    }
+    imports = b"\n".join(line for text in sources.values() for line in re.findall(rb"(?m)^\s*(?:from|import) .*", text))
+    imported = {word.decode(errors="replace") for word in re.findall(rb"[^\s.,()]+", imports)}
+    mrjobs = [name for name in sources if is_mrjob(folder / name)]
+    by_role: dict[str, list[str]] = {role: [] for role in _ROLE_WORDS}
+    unnamed = []
+    for name, text in sources.items():
+        reads = _READS_STDIN.search(text) is not None
+        is_module = PurePosixPath(name).stem in imported
+        if (
+            name in mrjobs
+            or (is_module and not reads)
+            or re.search(rb"(?m)^[^#\n]*(hadoop|mapred) +(jar|streaming)", text)
+        ):
+            continue
+        if role := role_of(name):
+            by_role[role].append(name)
+        elif reads and not is_module:
+            unnamed.append(name)
+    return Scripts(by_role, mrjobs, unnamed)
+
+
+def choose(folder: Path, scripts: Scripts, wanted: Collection[str], taken: Collection[str]) -> dict[str, str]:
+    """A script for each wanted role that has one; or, under the key `mrjob`, the job's one file."""
+    open_roles = {role: [name for name in scripts.by_role[role] if name not in taken] for role in wanted}
+    if scripts.mrjobs and "mapper" in wanted:
+        rivals = [*scripts.mrjobs, *open_roles["mapper"]]
+        if len(rivals) == 1:
+            return {"mrjob": rivals[0]}
+        raise UsageError(
+            f"{folder} holds several jobs: {wording.some(rivals, 20)}.",
+            f"Name one file, as in `hdev run {folder / scripts.mrjobs[0]}`, or give --mapper and --reducer.",
+        )
+    if any(len(names) > 1 for names in open_roles.values()):
+        listing = "\n".join(f"  {role}s: {wording.some(names, 20)}" for role, names in open_roles.items() if names)
+        flags = " and ".join(f"--{role}" for role, names in open_roles.items() if len(names) > 1)
+        raise UsageError(
+            f"{folder} can be read in more than one way.\n{listing}", f"Choose with {flags}.{_draft(scripts)}"
+        )
+    unnamed = [name for name in scripts.unnamed if name not in taken]
+    if open_roles.get("mapper") == []:
+        seen = f" These scripts read stdin: {wording.some(unnamed)}." if unnamed else ""
+        raise UsageError(
+            f"{folder} has no script named like a mapper, and no mrjob job.{seen}",
+            "Name the scripts with --mapper and --reducer (`--mapper cat` passes lines through), or in job.toml.",
+        )
+    if open_roles.get("reducer") == [] and unnamed:
+        raise UsageError(
+            f"{folder} has no script named like a reducer, but {wording.some(unnamed)} could be one.",
+            "Name it with --reducer, or give `--reducers 0` for a map-only job.",
+        )
+    return {role: names[0] for role, names in open_roles.items() if names}
+
+
+def _draft(scripts: Scripts) -> str:
+    """A job.toml for a numbered series. Such steps often do not chain in order, so it is never run unasked."""
+    steps: dict[int, dict[str, str]] = {}
+    for role, names in scripts.by_role.items():
+        for name in names:
+            number = re.search(r"(\d+)\D*$", name)
+            steps.setdefault(int(number[1]) if number else -1, {}).setdefault(role, name)
+    if len(steps) < 2 or max(steps) < 0:
+        return ""
+    tables = (
+        "[[steps]]\n" + "".join(f"{role} = {_toml_text(name)}\n" for role, name in steps[number].items())
+        for number in sorted(steps)
+    )
+    return "\nIf they are steps of one pipeline, check this draft and save it as job.toml:\n\n" + "\n".join(tables)
+
+
+def _toml_text(name: str) -> str:
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _is_script(path: Path) -> bool:
+    if path.suffix in commands.SCRIPT_ENDINGS:
+        return True
+    return not path.suffix and (bool(commands.shebang(path)) or (role_of(path.name) is not None))
+
+
+def _source(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_LARGEST_SCRIPT)

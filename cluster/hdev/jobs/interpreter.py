@@ -1,0 +1,61 @@
+"""Chooses a job's Python, and gathers its requirements."""
+
+import os
+import re
+from pathlib import Path
+
+from hdev import settings
+from hdev.engine.pythons import Python
+from hdev.errors import UsageError
+from hdev.events import Listener, Note
+from hdev.jobs import dialect
+from hdev.jobs.model import Job
+
+_LOCAL_REFERENCE = re.compile(
+    r"(?m)^\s*(-[rcf]|--requirement|--constraint|--find-links|-e|(?=\.|\S+\.whl\b))[= ]*(\S+)"
+)
+
+
+def choose(job: Job, project_default: str | None, listener: Listener) -> Python:
+    version = job.python or project_default or _from_source(job, listener)
+    return Python(version, requirements(job.folder))
+
+
+def requirements(folder: Path) -> dict[str, bytes]:
+    """requirements.txt with the job's own files that it refers to; nothing if it asks for nothing."""
+    if not (folder / "requirements.txt").is_file():
+        return {}
+    found: dict[str, bytes] = {}
+    pending = [folder / "requirements.txt"]
+    for path in pending:
+        name = path.relative_to(folder).as_posix()
+        if name in found:
+            continue
+        found[name] = path.read_bytes()
+        for _, target in (
+            _LOCAL_REFERENCE.findall(found[name].decode("utf-8-sig", "replace")) if path.suffix == ".txt" else ()
+        ):
+            if "://" in target:
+                continue
+            named = Path(os.path.abspath(path.parent / target))
+            if not named.exists() or not named.is_relative_to(folder):
+                raise UsageError(f"{path} refers to {target}, which is not in the job's folder.", "Copy it there.")
+            inside = sorted(named.rglob("*")) if named.is_dir() else [named]
+            pending += [
+                file for file in inside if file.is_file() and "/." not in f"/{file.relative_to(folder).as_posix()}"
+            ]
+    asks = any(line.partition(b"#")[0].strip(b" \t\r\xef\xbb\xbf") for line in found["requirements.txt"].split(b"\n"))
+    return found if asks else {}
+
+
+def _from_source(job: Job, listener: Listener) -> str:
+    programs = [program for step in job.steps for program in step.programs().values()]
+    for program in programs:
+        if hint := program.python_hint:
+            version = {"2": "2.7", "3": settings.IMAGE_PYTHON}.get(hint, hint)
+            settings.check_python(version, f"The Python of `{program.text}`")
+            return version
+    if sign := dialect.python2_sign(job.folder, job.scripts()):
+        listener(Note(f"Python 2.7, because of {sign}"))
+        return "2.7"
+    return settings.IMAGE_PYTHON

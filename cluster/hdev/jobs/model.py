@@ -1,0 +1,68 @@
+"""A job once everything about it is known."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hdev.jobs.commands import Program
+
+HDFS = "hdfs:"
+JOB_INPUT = "@input"
+
+
+@dataclass(frozen=True)
+class SideFile:
+    """Appears in a task's working folder as `name`. `source` is an absolute path, `hdfs:PATH` or `@step`."""
+
+    name: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    mapper: Program
+    reducer: Program | None = None
+    combiner: Program | None = None
+    reducers: int | None = None
+    partitioner: str | None = None
+    inputformat: str | None = None
+    outputformat: str | None = None
+    io: str | None = None
+    sort_values: bool = False
+    # `@input`, `@step`, `hdfs:PATH` or absolute paths. Empty means the step before, or the job's input.
+    input: tuple[str, ...] = ()
+    files: tuple[SideFile, ...] = ()
+    archives: tuple[SideFile, ...] = ()
+    libjars: tuple[SideFile, ...] = ()
+    cmdenv: dict[str, str] = field(default_factory=dict)
+    properties: dict[str, str] = field(default_factory=dict)
+    # The mapper would take bytes that are not UTF-8 for Latin-1, in silence.
+    check_utf8: bool = False
+
+    def programs(self) -> dict[str, Program]:
+        roles = {"mapper": self.mapper, "combiner": self.combiner, "reducer": self.reducer}
+        return {role: program for role, program in roles.items() if program}
+
+    def side_files(self) -> tuple[SideFile, ...]:
+        return (*self.files, *self.archives, *self.libjars)
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    folder: Path
+    # For mrjob, one step that holds the options, until the job's own Python has described the real ones.
+    steps: tuple[Step, ...]
+    python: str | None = None
+    input: tuple[str, ...] = ()
+    bundled: bool = False
+    mrjob: str | None = None
+    output_protocol: str | None = None
+
+    def scripts(self) -> list[str]:
+        """Its Python programs, relative to its folder."""
+        programs = (program for step in self.steps for program in step.programs().values())
+        return list(dict.fromkeys(program.script for program in programs if program.script and program.is_python))
+
+    def inputs_of(self, number: int) -> tuple[str, ...]:
+        return self.steps[number].input or ((f"@{self.steps[number - 1].name}" if number else JOB_INPUT),)

@@ -1,0 +1,66 @@
+"""Packs a job for shipping."""
+
+import codecs
+import io
+import re
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from hdev.errors import UsageError
+from hdev.jobs.contents import Contents
+from hdev.jobs.model import Job, SideFile
+
+
+def job_files(job: Job, contents: Contents) -> Iterator[tuple[str, bytes, bool]]:
+    """Each file's name, its bytes, and whether it may be executed."""
+    programs = {program.script for step in job.steps for program in step.programs().values()}
+    for script in programs - contents.sizes.keys():
+        if script:
+            reason = contents.why_missing(script) or "is missing"
+            raise UsageError(f"The script {script} would not be shipped: it {reason}.", "Move it or rename it.")
+    for name in sorted(contents.sizes):
+        path = job.folder / name
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            raise UsageError(f"{path} cannot be read: {error.strerror}.", "Name it in .hdevignore.") from error
+        text = data.removeprefix(codecs.BOM_UTF8)
+        is_script = text.startswith(b"#!") or path.suffix in (".sh", ".awk")
+        if is_script and b"\0" not in data:
+            # The kernel and the shells trip over what Windows editors add. Python reads CRLF as LF anyway,
+            # and keeps its mark, which tells Python 2 the encoding.
+            data = (data if path.suffix == ".py" else text).replace(b"\r\n", b"\n")
+        yield name, data, is_script or data.startswith(b"\x7fELF") or bool(path.stat().st_mode & 0o100)
+
+
+def write_archive(job: Job, contents: Contents, target: IO[bytes]) -> None:
+    with tarfile.open(fileobj=target, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for folder in (".", *contents.folders):
+            add_folder(archive, folder)
+        for name, data, executable in job_files(job, contents):
+            add_file(archive, name, io.BytesIO(data), 0o755 if executable else 0o644)
+
+
+def add_folder(archive: tarfile.TarFile, name: str, mode: int = 0o755) -> None:
+    entry = tarfile.TarInfo(name)
+    entry.type, entry.mode = tarfile.DIRTYPE, mode
+    archive.addfile(entry)
+
+
+def add_file(archive: tarfile.TarFile, name: str, content: IO[bytes], mode: int = 0o644) -> None:
+    entry = tarfile.TarInfo(name)
+    # Not 1970, which zip files cannot hold.
+    entry.size, entry.mode, entry.mtime = content.seek(0, io.SEEK_END), mode, 1_000_000_000
+    content.seek(0)
+    archive.addfile(entry, content)
+
+
+def side_names(job: Job) -> dict[SideFile, str]:
+    """A name for each side file that is safe in a URI. It keeps the ending, which tells an archive's kind."""
+    sides = dict.fromkeys(side for step in job.steps for side in step.side_files())
+    return {
+        side: f"side-{number}-" + re.sub(r"[^\w.-]", "_", Path(side.source).name, flags=re.ASCII)[-100:]
+        for number, side in enumerate(sides, 1)
+    }

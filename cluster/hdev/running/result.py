@@ -1,0 +1,65 @@
+"""What a finished run gives back."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hdev.errors import UsageError
+from hdev.jobs import mrjob_steps
+from hdev.running import outputs
+from hdev.storage import content
+
+Counters = dict[str, dict[str, int]]
+
+
+@dataclass
+class Result:
+    """Its records are read on demand, so read them while the cluster is up."""
+
+    id: str
+    output: str
+    application_ids: list[str]
+    counters: Counters
+    seconds: float
+    _read: Callable[[], Iterator[bytes]] = field(repr=False)
+    _copy: Callable[[Path], object] = field(repr=False)
+    _protocol: str | None = field(default=None, repr=False)
+
+    def chunks(self) -> Iterator[bytes]:
+        """The bytes of the parts, in order and decompressed."""
+        return self._read()
+
+    def __iter__(self) -> Iterator[str]:
+        """Each line, without its end. Bytes that are not UTF-8 come as surrogate escapes."""
+        return (line.decode(errors="surrogateescape") for line in content.lines(self.chunks()))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return list(self)
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each line split at its first tab."""
+        return [line.partition("\t")[::2] for line in self.lines]
+
+    @property
+    def records(self) -> list[tuple[Any, Any]]:
+        """An mrjob job's keys and values, decoded by its output protocol."""
+        if not self._protocol:
+            raise UsageError("Only an mrjob job has records to decode.", "Use `pairs` or `lines`.")
+        return list(map(mrjob_steps.decoder(self._protocol), self.lines))
+
+    def download(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Copies the parts into a new local folder."""
+        outputs.check_local(Path(path), force)
+        outputs.deliver_local(Path(path), force, self._copy)
+        return Path(path)
+
+
+def add_counters(total: Counters, more: Counters) -> None:
+    for group, counters in more.items():
+        for name, value in counters.items():
+            total.setdefault(group, {})[name] = total.get(group, {}).get(name, 0) + value

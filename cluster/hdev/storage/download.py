@@ -1,0 +1,115 @@
+"""Copies files out of HDFS. Each appears whole or not at all, and only under its destination."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from hdev import wording
+from hdev.errors import UsageError
+from hdev.events import Listener, Progress
+from hdev.storage.webhdfs import Entry, WebHdfs, in_parallel
+
+
+def is_hidden(name: str) -> bool:
+    """Hadoop's rule for what is not data."""
+    return name.startswith(("_", "."))
+
+
+def visible_files(hdfs: WebHdfs, top: Entry) -> list[Entry]:
+    """The data files at or under `top`, in the order of their names."""
+    files = (entry for entry in hdfs.walk(top) if not entry.is_folder)
+    visible = (entry for entry in files if not any(map(is_hidden, entry.path[len(top.path) :].split("/"))))
+    return sorted(visible, key=lambda entry: entry.path)
+
+
+def get(hdfs: WebHdfs, listener: Listener, typed: str, destination: str, merge: bool, force: bool) -> list[Path]:
+    sources = hdfs.existing(typed)
+    target = Path(destination)
+    into_folder = target.is_dir() or destination.endswith(("/", os.sep))
+    if merge:
+        if len(sources) > 1:
+            sources = [source for source in sources if not is_hidden(source.name)]
+        if into_folder:
+            if len(sources) != 1:
+                raise UsageError(f"{typed} matches several paths.", "Name the file to merge them into.")
+            target /= _safe(sources[0].name)
+        files = {target: [part for source in sources for part in visible_files(hdfs, source)]}
+        copy(hdfs, listener, files, [], force, target.parent)
+        return [target]
+
+    tops = {target / _safe(top.name) if into_folder or len(sources) > 1 else target: top for top in sources}
+    if len(tops) < len(sources):
+        raise UsageError(f"{typed} matches several paths of the same name.", "Get their folders, or use --merge.")
+    files, folders = {}, []
+    for local, top in tops.items():
+        for entry in hdfs.walk(top):
+            path = local.joinpath(*map(_safe, filter(None, entry.path[len(top.path) :].split("/"))))
+            if entry.is_folder:
+                folders.append(path)
+            else:
+                files[path] = [entry]
+    copy(hdfs, listener, files, folders, force, next(iter(tops)).parent)
+    return list(tops)
+
+
+def copy(
+    hdfs: WebHdfs, listener: Listener, files: dict[Path, list[Entry]], folders: list[Path], force: bool, root: Path
+) -> None:
+    """Writes each local file from its parts. `root` is the user's own choice; no link below it is followed."""
+    _check_free(files, folders, force, root)
+    total, done, counting = sum(part.size for parts in files.values() for part in parts), 0, threading.Lock()
+    abandoned = False
+
+    def pieces(parts: list[Entry]) -> Iterator[bytes]:
+        nonlocal done
+        for part in parts:
+            for piece in hdfs.read_whole(part):
+                if abandoned:
+                    raise UsageError("The copy was abandoned.")
+                yield piece
+                with counting:
+                    done += len(piece)
+                    listener(Progress("get", done, total))
+
+    try:
+        for folder in (root, *folders):
+            folder.mkdir(parents=True, exist_ok=True)
+        in_parallel(lambda path: _write_whole(path, pieces(files[path]), force), files)
+    except OSError as error:
+        raise UsageError(f"{error.filename or root} cannot be written: {error.strerror}.") from error
+    finally:
+        abandoned = True
+
+
+def _check_free(files: Iterable[Path], folders: Iterable[Path], force: bool, root: Path) -> None:
+    for folder in folders:
+        if folder != root and (folder.is_symlink() or folder.is_file()):
+            raise UsageError(f"{folder} is a file or a link, where HDFS has a folder.", "Choose another destination.")
+    taken = [path for path in files if os.path.lexists(path)]
+    for path in taken:
+        if path.is_dir() and not path.is_symlink():
+            raise UsageError(f"{path} is a folder, where HDFS has a file.", "Choose another destination.")
+    if taken and not force:
+        raise UsageError(
+            f"{wording.some(map(str, taken))} already exist{'s' * (len(taken) == 1)}. Nothing was copied.",
+            "Choose another destination, or overwrite with --force.",
+        )
+
+
+def _write_whole(path: Path, pieces: Iterable[bytes], force: bool) -> None:
+    draft = path.with_name(f".hdev-{os.urandom(4).hex()}.part")
+    try:
+        with draft.open("xb") as file:
+            file.writelines(pieces)
+        if not force and os.path.lexists(path):  # Two names that this disk takes for one.
+            raise UsageError(f"{path} would be overwritten by a name that differs only in case.", "Get them apart.")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _safe(name: str) -> str:
+    if name in ("", ".", "..") or Path(name).name != name:
+        raise UsageError(f"{name or '/'} is not a name that a file here can have.", "Get the paths inside it instead.")
+    return name

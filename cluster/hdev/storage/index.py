@@ -1,0 +1,48 @@
+"""hdev's record, kept in HDFS, of which files it put there and from where."""
+
+import msgspec
+
+from hdev.errors import ClusterError
+from hdev.storage.webhdfs import Entry, WebHdfs
+
+FORMAT_VERSION = 1
+
+
+class Stored(msgspec.Struct, array_like=True):
+    name: str
+    stamp: str
+    sha256: str
+    converted_from: str | None
+
+
+class Source(msgspec.Struct):
+    """One local file or folder. `local` is relative to the project when it lies inside it."""
+
+    local: str
+    encoding: str | None = None
+    raw: bool = False
+    data_set: str | None = None
+    folders: list[str] = []
+    # By `identity`, so a file that someone else wrote under the same name is never taken for ours.
+    files: dict[str, Stored] = {}
+
+
+class Index(msgspec.Struct):
+    format: int = FORMAT_VERSION
+    sources: dict[str, Source] = {}
+
+
+def identity(entry: Entry) -> str:
+    """Survives a rename, and nothing else."""
+    return f"{entry.file_id}-{entry.size}-{round(entry.modified * 1000)}"
+
+
+def load(hdfs: WebHdfs, path: str) -> Index:
+    stored = hdfs.read_json(path) or {}
+    if stored.get("format", FORMAT_VERSION) > FORMAT_VERSION:
+        raise ClusterError(f"hdfs:{path} was written by a newer hdev, and was left untouched.", "Upgrade hdev.")
+    return msgspec.convert(stored, Index)
+
+
+def save(hdfs: WebHdfs, path: str, index: Index) -> None:
+    hdfs.write_json(path, msgspec.json.encode(index))

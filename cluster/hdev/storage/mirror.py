@@ -1,0 +1,250 @@
+"""Makes places in HDFS match local files and folders.
+
+Files are written as drafts, entered in the index, and only then renamed into place. So whenever hdev is
+killed, each file is the old one or the new one, and the index knows both as its own.
+"""
+
+import hashlib
+import itertools
+import posixpath
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from hdev import wording
+from hdev.errors import ClusterError, UsageError
+from hdev.events import Listener, Note, Progress
+from hdev.project import Project
+from hdev.storage import content, index, local_files
+from hdev.storage.content import Conversion
+from hdev.storage.index import Index, Source, Stored
+from hdev.storage.local_files import LocalFile, Tree
+from hdev.storage.webhdfs import CHUNK, Entry, WebHdfs, in_parallel
+
+_BATCH_FILES = 2000
+_BATCH_BYTES = 512 << 20
+
+
+@dataclass(frozen=True)
+class Request:
+    local: Path
+    conversion: Conversion
+    data_set: str | None = None
+
+
+@dataclass(frozen=True)
+class PutSummary:
+    """`paths` are the sources' places in HDFS; the rest count files, and the bytes sent."""
+
+    paths: list[str]
+    sent: int
+    unchanged: int
+    removed: int
+    sent_bytes: int
+
+
+@dataclass(frozen=True)
+class _Upload:
+    source: Source
+    name: str
+    target: str
+    file: LocalFile
+    conversion: Conversion
+
+
+@dataclass
+class _Changes:
+    uploads: list[_Upload] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    in_the_way: list[str] = field(default_factory=list)
+    gone: list[Entry] = field(default_factory=list)
+    unchanged: int = 0
+
+
+class Mirror:
+    """The caller holds the lock of `state`, the HDFS folder of the index and the drafts."""
+
+    def __init__(self, hdfs: WebHdfs, project: Project, listener: Listener, state: str) -> None:
+        self._hdfs, self._project, self._listener = hdfs, project, listener
+        self._index_path, self._drafts = f"{state}/index.json", f"{state}/drafts"
+        self.index: Index = index.load(hdfs, self._index_path)
+        self._saved = msgspec.json.encode(self.index)
+        self._counting = threading.Lock()
+        self._done = self._total = 0
+        self._abandoned = False
+
+    def sync(self, requests: Mapping[str, Request], force: bool = False) -> PutSummary:
+        """`requests` is keyed by the place in HDFS."""
+        changes = _Changes()
+        trees = {target: local_files.scan(request.local) for target, request in requests.items()}
+        tops = in_parallel(self._hdfs.status, requests)
+        for (target, request), top in zip(requests.items(), tops, strict=True):
+            self._compare(target, request, trees[target], self._hdfs.walk(top) if top else [], force, changes)
+        self._total = sum(upload.file.size for upload in changes.uploads)
+        try:
+            for batch in _batches(changes.uploads):
+                self._send(batch, changes)
+        finally:
+            self._abandoned = True  # Ends the uploads that are still under way.
+        self._prepare_places(changes)
+        in_parallel(self._hdfs.delete, [entry.path for entry in changes.gone if not entry.is_folder])
+        for folder in reversed([entry.path for entry in changes.gone if entry.is_folder]):
+            if not self._hdfs.children(folder):
+                self._hdfs.delete(folder)
+        for target, tree in trees.items():
+            self.index.sources[target].folders = tree.folders
+        self._save()
+        removed = sum(not entry.is_folder for entry in changes.gone)
+        return PutSummary(list(requests), len(changes.uploads), changes.unchanged, removed, self._total)
+
+    def _compare(
+        self, target: str, request: Request, tree: Tree, listed: list[Entry], force: bool, changes: _Changes
+    ) -> None:
+        remote = {entry.path[len(target) + 1 :]: entry for entry in listed}
+        local = self._project.shorten(request.local)
+        earlier = self.index.sources.get(target) or Source(local)
+        ours = {
+            name: stored
+            for name, entry in remote.items()
+            if (stored := earlier.files.get(index.identity(entry))) and stored.name == name
+        }
+        if ours and earlier.local != local and not force:
+            raise UsageError(
+                f"hdfs:{target} already holds {earlier.local}, so {request.local} was not put.",
+                "Put it elsewhere with `--to FOLDER`, or replace the other with --force.",
+            )
+        conversion, folders = request.conversion, set(tree.folders)
+        files = {index.identity(remote[name]): stored for name, stored in ours.items()}
+        source = Source(local, conversion.encoding, conversion.raw, request.data_set, earlier.folders, files)
+        self.index.sources[target] = source
+
+        made = set(earlier.folders)
+        foreign = [name for name, entry in remote.items() if not entry.is_folder and name not in ours]
+        blocking = [name for name, entry in remote.items() if name in (tree.files if entry.is_folder else folders)]
+        covered = tuple(f"{name}/" if name else "" for name in blocking)
+        clashes = [name for name in foreign if name in tree.files or name in folders or name.startswith(covered)]
+        if clashes and not force:
+            raise UsageError(
+                f"HDFS already has {wording.some(remote[name].path for name in clashes)}, "
+                f"which `hdev put` did not write from {request.local}. Nothing was copied.",
+                "Put it elsewhere with `--to FOLDER`, or replace them with --force.",
+            )
+        changes.in_the_way += [remote[name].path for name in blocking]
+        changes.folders += [_join(target, name) for name in tree.folders if name not in remote or name in blocking]
+        if "" in tree.files and "" not in remote:
+            changes.folders.append(posixpath.dirname(target))
+        changes.gone += [
+            entry
+            for name, entry in remote.items()
+            if (name in ours or (entry.is_folder and name in made)) and name not in tree.files and name not in folders
+        ]
+        same_options = (earlier.encoding, earlier.raw) == (conversion.encoding, conversion.raw)
+        for name, file in tree.files.items():
+            if name in ours and _is_current(ours[name], file, conversion, same_options):
+                ours[name].stamp = file.stamp
+                changes.unchanged += 1
+            else:
+                if name in ours:
+                    ours[name].stamp = ""  # In case hdev is killed before this file's turn.
+                changes.uploads.append(_Upload(source, name, _join(target, name), file, conversion))
+        for path, name in tree.renamed.items():
+            self._listener(Note(f"{path} is stored as {name}: HDFS forbids colons."))
+
+    def _send(self, batch: list[_Upload], changes: _Changes) -> None:
+        self._hdfs.delete(self._drafts)  # What a killed put left.
+        try:
+            written = in_parallel(self._write_draft, enumerate(batch))
+        except UsageError:
+            self._abandoned = True
+            self._hdfs.delete(self._drafts)
+            raise
+        drafts = {entry.name: entry for entry in self._hdfs.children(self._drafts)}
+        for number, (upload, (stored, size)) in enumerate(zip(batch, written, strict=True)):
+            if str(number) not in drafts or drafts[str(number)].size != size:
+                raise ClusterError(f"Only part of {upload.file.path} reached HDFS.", "Repeat the command.")
+            upload.source.files[index.identity(drafts[str(number)])] = stored
+        self._save()
+        self._prepare_places(changes)
+        in_parallel(lambda item: self._hdfs.rename(f"{self._drafts}/{item[0]}", item[1].target), enumerate(batch))
+        encodings = {
+            upload.file.path: stored.converted_from for upload, (stored, _) in zip(batch, written, strict=True)
+        }
+        for encoding in sorted({encoding for encoding in encodings.values() if encoding}):
+            names = wording.some(str(path) for path, own in encodings.items() if own == encoding)
+            self._listener(Note(f"Converted from {encoding} to UTF-8 in HDFS: {names}"))
+        kept = [
+            str(upload.file.path) for upload in batch if upload.conversion.encoding and not encodings[upload.file.path]
+        ]
+        if kept:
+            self._listener(Note(f"Not converted, being compressed, binary or marked as UTF-8: {wording.some(kept)}"))
+
+    def _prepare_places(self, changes: _Changes) -> None:
+        in_parallel(self._hdfs.delete, changes.in_the_way)
+        in_parallel(self._hdfs.make_folder, dict.fromkeys(changes.folders))
+        changes.in_the_way, changes.folders = [], []
+
+    def _write_draft(self, numbered: tuple[int, _Upload]) -> tuple[Stored, int]:
+        number, upload = numbered
+        file, digest, size = upload.file, hashlib.sha256(), 0
+        pieces = content.chunks(file.path)
+        first = next(pieces, b"")
+        encoding = upload.conversion.source_encoding(file.path.name, first)
+
+        def read() -> Iterator[bytes]:
+            for piece in itertools.chain([first], pieces):
+                if self._abandoned:
+                    raise UsageError("The copy was abandoned.")
+                digest.update(piece)
+                yield piece
+                self._advance(len(piece))
+
+        def counted(stored: Iterable[bytes]) -> Iterator[bytes]:
+            nonlocal size
+            for piece in filter(None, stored):  # An empty chunk would end the request.
+                size += len(piece)
+                yield piece
+
+        body = counted(content.to_utf8(read(), encoding, file.path) if encoding else read())
+        self._hdfs.write(f"{self._drafts}/{number}", b"".join(body) if len(first) < CHUNK else body)
+        return Stored(upload.name, file.stamp, digest.hexdigest(), encoding), size
+
+    def _advance(self, count: int) -> None:
+        with self._counting:
+            self._done += count
+            self._listener(Progress("put", self._done, self._total))
+
+    def _save(self) -> None:
+        if (encoded := msgspec.json.encode(self.index)) != self._saved:
+            index.save(self._hdfs, self._index_path, self.index)
+            self._saved = encoded
+
+
+def _is_current(stored: Stored, file: LocalFile, conversion: Conversion, same_options: bool) -> bool:
+    if file.stamp and file.stamp == stored.stamp and same_options:
+        return True
+    digest, encoding = hashlib.sha256(), conversion.source_encoding(file.path.name, b"")
+    for number, piece in enumerate(content.chunks(file.path)):
+        if number == 0:
+            encoding = conversion.source_encoding(file.path.name, piece)
+        digest.update(piece)
+    return (digest.hexdigest(), encoding) == (stored.sha256, stored.converted_from)
+
+
+def _batches(uploads: list[_Upload]) -> Iterator[list[_Upload]]:
+    batch: list[_Upload] = []
+    size = 0
+    for upload in uploads:
+        batch.append(upload)
+        size += upload.file.size
+        if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _join(target: str, name: str) -> str:
+    return f"{target}/{name}" if name else target

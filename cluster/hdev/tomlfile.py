@@ -1,0 +1,68 @@
+"""Reads hdev.toml and job.toml, with errors that give the file, the key and the cure."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from hdev.errors import UsageError, nearest
+
+Schema = TypeVar("Schema", bound=msgspec.Struct)
+
+_TYPE_WORDS = {
+    "str": "text in quotes",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list in [brackets]",
+    "object": "a table",
+}
+
+
+def read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        curly = re.search(r"=\s*\[?[“”‘’]", path.read_text(encoding="utf-8"))
+        cure = "Replace its curly quotes with straight ones." if curly else 'Lines take the form key = "text".'
+        raise UsageError(f"{path} is not valid TOML: {error}.", cure) from error
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def convert(table: Mapping[str, Any], schema: type[Schema], where: str) -> Schema:
+    known = schema.__struct_fields__
+    for key in table.keys() - set(known):
+        raise UsageError(f"{where}: unknown key {key}.", f"{nearest(key, known)}The keys are {', '.join(known)}.")
+    flat = {key: flatten(value, f"{where}: {key}") for key, value in table.items() if key in ("properties", "cmdenv")}
+    try:
+        return msgspec.convert({**table, **flat}, schema)
+    except msgspec.ValidationError as error:
+        problem, _, location = str(error).partition(" - at `$.")
+        key = location.rstrip("`")
+        problem = re.sub(r"`([a-z| ]+)`", lambda types: _in_words(types[1]), problem)
+        raise UsageError(f"{where}: {key} has a wrong value.", f"{problem}.") from error
+
+
+def flatten(table: Any, where: str) -> dict[str, str]:
+    """Values as the text that Hadoop takes. TOML reads an unquoted dotted name as nested tables."""
+    if not isinstance(table, Mapping):
+        raise UsageError(f"{where} must be a table.", 'Write one "name" = "value" on each line under it.')
+    flat = {}
+    for name, value in table.items():
+        if isinstance(value, Mapping):
+            flat.update({f"{name}.{inner}": text for inner, text in flatten(value, where).items()})
+        elif isinstance(value, str | int | float):
+            flat[name] = str(value).lower() if isinstance(value, bool) else str(value)
+        else:
+            raise UsageError(f"{where}: {name} has a wrong value.", "Give it text in quotes.")
+    return flat
+
+
+def _in_words(types: str) -> str:
+    return " or ".join(_TYPE_WORDS.get(name, name) for name in types.split(" | ") if name != "null")

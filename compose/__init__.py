@@ -1,0 +1,1 @@
+"""Installed as `hdev._compose`: the templates of the generated Compose project."""

@@ -1,0 +1,25 @@
+#!/bin/bash
+# Lays the jars out as a Hadoop release does, and builds hdev's extensions against them.
+set -euo pipefail
+
+share=share/hadoop
+mkdir -p $share/{common/lib,hdfs/lib,yarn/lib,mapreduce,tools/lib} classes empty
+javac --release 17 -proc:none -cp 'jars/*' -d classes java/hdev/*.java
+jar --create --file jars/hdev-extensions.jar -C classes .
+jar --create --file $share/hdfs/lib/hdfs-webapps.jar -C pages webapps
+
+mv jars/hadoop-{streaming,distcp,archives}-*.jar $share/tools/lib/
+mv jars/hadoop-mapreduce-*.jar $share/mapreduce/
+mv jars/hadoop-yarn-*.jar $share/yarn/
+mv jars/hadoop-hdfs-*.jar $share/hdfs/
+mv jars/hadoop-common-*.jar $share/common/
+mv jars/*.jar $share/common/lib/
+
+# One name for all jars in a fixed order, which the class archive needs. Hadoop's own come first.
+cd share
+{
+  echo "Class-Path:"
+  printf '  %s\n' hadoop/*/*.jar hadoop/*/lib/*.jar
+} | sed '1s/$/ /' >../manifest
+jar --create --file all.jar --manifest ../manifest
+jar --create --file empty.jar -C ../empty .

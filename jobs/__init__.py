@@ -1,0 +1,1 @@
+"""Installed as `hdev._examples`: the example jobs."""
