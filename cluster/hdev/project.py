@@ -24,9 +24,13 @@ class Project:
         for folder in (start, *start.parents):
             if folder == home and folder != start:
                 break
-            if (folder / "hdev.toml").is_file() or (folder / ".hdev").is_dir():
+            if cls(folder).is_marked:
                 return cls(folder)
         return cls(start)
+
+    @property
+    def is_marked(self) -> bool:
+        return os.path.isfile(self.root / "hdev.toml") or os.path.isdir(self.root / ".hdev")
 
     @property
     def inode(self) -> str:
@@ -49,7 +53,24 @@ class Project:
     def lock(self, name: str) -> "BaseFileLock":
         from filelock import FileLock  # Kept off the path of pytest runs that use no cluster.
 
-        return FileLock(self.generated("locks") / f"{name}.lock")
+        return FileLock(self._lock_file(name))
+
+    def is_locked(self, name: str) -> bool:
+        """By a living process: a killed one cannot leave a lock held."""
+        if not self._lock_file(name).exists():
+            return False
+        try:
+            with self.lock(name).acquire(blocking=False):
+                return False
+        except TimeoutError:
+            return True
+
+    def forget_lock(self, name: str) -> None:
+        """For a lock whose name will never be used again."""
+        self._lock_file(name).unlink(missing_ok=True)
+
+    def _lock_file(self, name: str) -> Path:
+        return self.generated("locks") / f"{name}.lock"
 
     def remembered_id(self) -> str | None:
         """The id in `.hdev/`, unless that came here in a copy of another project."""

@@ -1,0 +1,115 @@
+"""The pytest fixtures. Every pytest run loads this module, so it imports the rest only when one is used."""
+
+import os
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from hdev.errors import HdevError
+
+if TYPE_CHECKING:
+    from pytest_docker.plugin import Services
+
+    from hdev import Cluster, Workspace
+
+_TOKEN = pytest.StashKey[str]()
+_REPORTED_LINES = 50
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("hdev").addoption(
+        "--hdev-keep", action="store_true", help="leave the Hadoop cluster running, for the next run to adopt"
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """One token names this run, in xdist's workers too."""
+    config.stash[_TOKEN] = getattr(config, "workerinput", {}).get("hdev_token") or os.urandom(6).hex()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    node.workerinput["hdev_token"] = node.config.stash[_TOKEN]
+
+
+def _project_root(config: pytest.Config) -> Path:
+    from hdev.project import Project
+
+    of_tests = Project.find(config.rootpath)
+    return (of_tests if of_tests.is_marked else Project.find(config.invocation_params.dir)).root
+
+
+@pytest.fixture(scope="session")
+def hadoop_cluster(pytestconfig: pytest.Config) -> Iterator["Cluster"]:
+    """The project's cluster named `pytest`: one for the whole run, apart from the one used by hand."""
+    try:
+        from hdev.shared_cluster import SharedCluster
+    except ModuleNotFoundError as error:
+        pytest.fail(f"hdev's fixtures need {error.name}. Install hdev with its `pytest` extra.", pytrace=False)
+    shared = SharedCluster(_project_root(pytestconfig), pytestconfig.stash[_TOKEN])
+    problem = ""
+    try:
+        try:
+            shared.join()
+        except HdevError as error:
+            problem = f"{error}\n`hdev doctor` checks everything that the cluster needs."
+        if problem:
+            pytest.fail(problem, pytrace=False)
+        yield shared.cluster
+    finally:
+        shared.leave()
+
+
+@pytest.fixture
+def hadoop(hadoop_cluster: "Cluster") -> Iterator["Workspace"]:
+    """`run`, `put`, `exec` and `hdfs`, in an HDFS folder of this test's own."""
+    hadoop_cluster.up()  # An earlier test may have broken it.
+    with hadoop_cluster.workspace() as own:
+        yield own
+
+
+@pytest.fixture(scope="session")
+def hadoop_services(hadoop_cluster: "Cluster") -> Iterator["Services"]:
+    """pytest-docker's view of the cluster, for the ports of services that hdev.override.yaml adds."""
+    from hdev.shared_cluster import attached
+
+    with attached(hadoop_cluster) as services:
+        yield services
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    if call.excinfo and isinstance(call.excinfo.value, HdevError) and not item.config.getoption("fulltrace"):
+        # The message says it all, and hdev's own frames would bury it.
+        own = Path(__file__).parent
+        call.excinfo.traceback = call.excinfo.traceback.filter(lambda entry: own not in Path(entry.path).parents)
+    report = yield
+    workspace = getattr(item, "funcargs", {}).get("hadoop")
+    if report.failed and call.when == "call" and hasattr(workspace, "task_logs"):
+        report.sections += _task_sections(workspace)
+    return report
+
+
+def _task_sections(workspace: Any) -> list[tuple[str, str]]:
+    try:
+        logs = [log for run in reversed(workspace.runs()) for log in workspace.task_logs(run.id)]
+    except HdevError as error:
+        return [("Hadoop task stderr", f"It could not be read: {error}")]
+    return [(f"Hadoop stderr of {log.label}", "\n".join(log.text.splitlines()[-_REPORTED_LINES:])) for log in logs]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """xdist's controller finishes after its workers, so it is the one to clear up."""
+    config = session.config
+    if hasattr(config, "workerinput"):
+        return
+    root, token = _project_root(config), config.stash[_TOKEN]
+    if (root / ".hdev" / "pytest" / token).exists():
+        from hdev.shared_cluster import SharedCluster
+
+        SharedCluster(root, token).finish(keep=config.getoption("hdev_keep"))

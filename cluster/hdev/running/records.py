@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import msgspec
-from filelock import Timeout
 
 from hdev.errors import ClusterError, UsageError, nearest
 from hdev.running.result import Counters
@@ -43,22 +42,15 @@ def new_id() -> str:
 @contextmanager
 def held(space: Space, run_id: str) -> Iterator[None]:
     """Marks a run as alive, in a way that a killed process cannot leave behind."""
-    lock = space.project.lock(f"run-{run_id}")
     try:
-        with lock:
+        with space.project.lock(f"run-{run_id}"):
             yield
     finally:
-        (space.project.generated("locks") / f"run-{run_id}.lock").unlink(missing_ok=True)
+        space.project.forget_lock(f"run-{run_id}")
 
 
 def is_alive(space: Space, run_id: str) -> bool:
-    if not (space.project.generated("locks") / f"run-{run_id}.lock").exists():
-        return False
-    try:
-        with space.project.lock(f"run-{run_id}").acquire(blocking=False):
-            return False
-    except Timeout:
-        return True
+    return space.project.is_locked(f"run-{run_id}")
 
 
 def save(space: Space, run: Run) -> None:

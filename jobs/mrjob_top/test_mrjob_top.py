@@ -1,0 +1,3 @@
+def test_keeps_the_commonest_words(hadoop):
+    result = hadoop.run("mrjob_top", text=["gull tern gull", "skua gull tern"], args=["--top", "2"])
+    assert result.records == [("gull", 3), ("tern", 2)]

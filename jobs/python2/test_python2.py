@@ -1,0 +1,3 @@
+def test_counts_fields(hadoop):
+    result = hadoop.run("python2", text=["north|süd|north", "east||north"])
+    assert result.pairs == [("east", "1"), ("north", "3"), ("süd", "1")]
