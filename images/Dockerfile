@@ -21,8 +21,9 @@ RUN bash assemble.sh
 FROM $BASE_IMAGE AS java
 RUN mkdir -p /usr/share/man/man1 && apt-get update \
  && apt-get install -y --no-install-recommends openjdk-17-jdk-headless binutils
+# With the last two modules missing, each JVM would search the class path for their security providers.
 RUN jlink --strip-debug --no-header-files --no-man-pages --output /opt/java --add-modules \
-    java.se,jdk.unsupported,jdk.management,jdk.management.agent,jdk.security.auth,jdk.security.jgss,jdk.crypto.ec,jdk.naming.dns,jdk.net,jdk.zipfs,jdk.httpserver,jdk.charsets
+    java.se,jdk.unsupported,jdk.management,jdk.management.agent,jdk.security.auth,jdk.security.jgss,jdk.crypto.ec,jdk.naming.dns,jdk.net,jdk.zipfs,jdk.httpserver,jdk.charsets,java.smartcardio,jdk.crypto.cryptoki
 
 FROM $BASE_IMAGE AS base
 RUN apt-get update \

@@ -21,5 +21,22 @@ cd share
   echo "Class-Path:"
   printf '  %s\n' hadoop/*/*.jar hadoop/*/lib/*.jar
 } | sed '1s/$/ /' >../manifest
-jar --create --file all.jar --manifest ../manifest
+# Each JVM parses Hadoop's defaults several times. These copies, found first, lack only the descriptions.
+mkdir ../defaults
+python3 - hadoop/*/*.jar <<'PYTHON'
+import sys
+import zipfile
+from xml.etree import ElementTree
+
+for jar in map(zipfile.ZipFile, sys.argv[1:]):
+    for name in filter(lambda name: name.endswith("-default.xml"), jar.namelist()):
+        defaults = ElementTree.fromstring(jar.read(name))
+        for setting in defaults:
+            setting[:] = [part for part in setting if part.tag != "description"]
+            setting.text = setting.tail = None
+            for part in setting:
+                part.tail = None
+        ElementTree.ElementTree(defaults).write("../defaults/" + name)
+PYTHON
+jar --create --no-compress --file all.jar --manifest ../manifest -C ../defaults .
 jar --create --file empty.jar -C ../empty .

@@ -70,7 +70,8 @@ def survey(folder: Path, names: Iterable[str]) -> Scripts:
 
 def choose(folder: Path, scripts: Scripts, wanted: Collection[str], taken: Collection[str]) -> dict[str, str]:
     """A script for each wanted role that has one; or, under the key `mrjob`, the job's one file."""
-    open_roles = {role: [name for name in scripts.by_role[role] if name not in taken] for role in wanted}
+    # A reducer may serve as the combiner too, and stays the reducer.
+    open_roles = {role: scripts.by_role[role] for role in wanted}
     if scripts.mrjobs and "mapper" in wanted:
         rivals = [*scripts.mrjobs, *open_roles["mapper"]]
         if len(rivals) == 1:

@@ -1,0 +1,41 @@
+BIN := .venv/bin
+SHELL_SCRIPTS := .ci/run scripts/*.sh images/*.sh images/bin/*
+FAULTS ?= 50
+SEED ?= 1
+
+.PHONY: demo test test-full lint bench drill arm64 lock
+
+demo:
+	scripts/setup.sh
+	$(BIN)/hdev demo
+
+lint:
+	scripts/setup.sh test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	shellcheck $(SHELL_SCRIPTS)
+
+test: lint
+	$(BIN)/hdev build
+	$(BIN)/pytest -m "not full"
+
+test-full: lint
+	$(BIN)/hdev build
+	$(BIN)/pytest
+
+bench:
+	scripts/setup.sh
+	$(BIN)/python -m benchmarks --json bench.json $(BENCH)
+
+drill:
+	scripts/setup.sh
+	$(BIN)/python scripts/drill.py --faults $(FAULTS) --seed $(SEED)
+
+arm64:
+	scripts/setup.sh arm64
+	$(BIN)/python scripts/arm64.py
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header \
+		--extra pytest --group dev pyproject.toml --output-file requirements-dev.lock

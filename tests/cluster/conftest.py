@@ -1,0 +1,28 @@
+"""These tests share the cluster of hdev's own fixtures."""
+
+import os
+import shutil
+
+import pytest
+
+from support import ROOT, Cli
+
+
+@pytest.fixture
+def cli(hadoop_cluster):
+    """The command, in an empty folder of this project, with an empty HDFS home."""
+    folder = ROOT / "build" / f"test-{os.urandom(4).hex()}"
+    folder.mkdir(parents=True)
+    hadoop_cluster.up()
+    for entry in hadoop_cluster.ls():
+        hadoop_cluster.rm(entry.path, recursive=True)
+    yield Cli(folder, HDEV_NAME=hadoop_cluster.name)
+    shutil.rmtree(folder)
+
+
+WAYS = {"one JVM": {}, "containers": {"mapreduce.job.ubertask.enable": "false"}}
+
+
+@pytest.fixture(params=WAYS.values(), ids=WAYS.keys())
+def way(request):
+    return request.param

@@ -1,0 +1,192 @@
+"""The gateway: what it lets through, what it refuses, and its pages in a real browser."""
+
+import json
+import re
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+from playwright.sync_api import sync_playwright
+
+from support import docker, eventually
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    assert program, "these tests need Chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.failures = []
+        page.on("requestfailed", lambda request: page.failures.append(request.url))
+        yield page
+
+
+def assert_no_link_names_a_container(page):
+    links = page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
+    assert links
+    assert [link for link in links if re.search(r"//(?!localhost)(?!\w+\.apache\.org)|manager-\d|node-\d", link)] == []
+
+
+def test_c14_only_the_gateway_publishes_and_only_on_loopback(hadoop_cluster):
+    for service in hadoop_cluster.status().services:
+        published = json.loads(docker("inspect", "-f", "{{json .HostConfig.PortBindings}}", service.container)) or {}
+        hosts = {binding["HostIp"] for bindings in published.values() for binding in bindings}
+        assert hosts == ({"127.0.0.1"} if service.role == "gateway" else set())
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "evil.example"},
+        {"Host": "localhost.evil.example"},
+        {"Origin": "http://evil.example"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "null"},
+        {"Referer": "http://localhost:1/"},
+        {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "script"},
+        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"},
+    ],
+)
+def test_c14_other_sites_are_refused(hadoop_cluster, headers):
+    urls = hadoop_cluster.urls
+    for url in (
+        f"{urls.webhdfs}/webhdfs/v1/?op=LISTSTATUS",
+        f"{urls.webhdfs}/dn/1/jmx",
+        f"{urls.yarn}/ws/v1/cluster/info",
+        f"{urls.yarn}/nm/1/ws/v1/node/info",
+        f"{urls.history}/ws/v1/history/info",
+    ):
+        assert (requests.get(url).status_code, requests.get(url, headers=headers).status_code) == (200, 403)
+
+
+def test_c14_rest_submission_is_off(hadoop_cluster):
+    answer = requests.post(f"{hadoop_cluster.urls.yarn}/ws/v1/cluster/apps/new-application?user.name=hadoop")
+    assert answer.status_code == 403
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "namenode:9870/jmx",
+        "datanode-1:9864/jmx",
+        "resourcemanager:8088/jmx",
+        "nodemanager-1:8042/jmx",
+        "historyserver:19888/jmx",
+    ],
+)
+def test_c14_a_daemon_refuses_a_browser_that_goes_around_the_gateway(hadoop_cluster, address):
+    def code(*flags):
+        return hadoop_cluster.exec("curl", "-so/dev/null", "-w%{http_code}", *flags, f"http://{address}").stdout
+
+    assert (code(), code("-HHost: 192.0.2.1:80"), code("-HHost: evil.example")) == ("200", "403", "403")
+
+
+def test_c2_browse_upload_and_download(hadoop, hadoop_cluster, page, tmp_path):
+    page.goto(f"{hadoop_cluster.urls.hdfs}/explorer.html#{hadoop.home}")
+    (tmp_path / "sent.txt").write_text("through the browser")
+    page.click("[data-target='#modal-upload-file']")
+    page.set_input_files("#modal-upload-file-input", tmp_path / "sent.txt")
+    page.click("#modal-upload-file-button")
+    page.click("text=sent.txt")
+    assert b"".join(hadoop.cat("sent.txt")) == b"through the browser"
+    with page.expect_download() as download:
+        page.click("#file-info-download")
+    assert download.value.path().read_text() == "through the browser"
+    page.click("#file-info-preview-head")
+    eventually(lambda: page.input_value("#file-info-preview-body") == "through the browser")
+    assert_no_link_names_a_container(page)
+
+    page.goto(f"{hadoop_cluster.urls.hdfs}/dfshealth.html#tab-datanode")
+    page.wait_for_selector("a[href*='/dn/1/']")
+    assert_no_link_names_a_container(page)
+    page.click("a[href*='/dn/1/']")
+    page.wait_for_selector("text=/data/blocks")
+
+
+def test_c3_from_the_application_list_to_a_tasks_stderr(hadoop, hadoop_cluster, page, way):
+    (application,) = hadoop.run("wordcount", text="a b c", properties=way).application_ids
+    report = f"{hadoop_cluster.urls.yarn}/ws/v1/cluster/apps/{application}"
+    eventually(lambda: requests.get(report).json()["app"]["logAggregationStatus"] == "SUCCEEDED")
+    page.goto(hadoop_cluster.urls.yarn)
+    for link in (
+        f"a:text('{application}')",
+        "a:text('History')",
+        "a:text-is('Reduce')",
+        "a:text('task_')",
+        "a:text-is('logs')",
+    ):
+        page.wait_for_selector(f"{link} >> visible=true")
+        assert_no_link_names_a_container(page)
+        page.click(f"{link} >> visible=true")
+    page.wait_for_selector("text=counted 3 different words")
+    assert_no_link_names_a_container(page)
+
+    page.goto(f"{hadoop_cluster.urls.yarn}/cluster/nodes")
+    page.click("a[href*='/nm/1']")
+    page.click("text=List of Applications")
+    assert urlsplit(page.url).path == "/nm/1/node/allApplications"
+    assert_no_link_names_a_container(page)
+    assert page.failures == []
+
+
+def test_c3_a_running_jobs_page_opens(cli, hadoop_cluster, page):
+    cli.write({"job/mapper.py": "import time; time.sleep(600)", "a.txt": "a"})
+    with cli.running("run", "job", "--input", "a.txt") as run:
+        eventually(lambda: "map 0%" in run.stderr.readline())
+        apps = requests.get(f"{hadoop_cluster.urls.yarn}/ws/v1/cluster/apps?states=RUNNING").json()["apps"]["app"]
+        eventually(lambda: requests.get(f"{hadoop_cluster.urls.yarn}/proxy/{apps[0]['id']}/").ok)
+        page.goto(f"{hadoop_cluster.urls.yarn}/cluster/app/{apps[0]['id']}")
+        for link in ("a:text('ApplicationMaster')", "a:text('job_')", "a:text-is('logs')", "a:text('syslog')"):
+            page.wait_for_selector(f"{link} >> visible=true")
+            assert_no_link_names_a_container(page)
+            page.click(f"{link} >> visible=true")
+        assert "MRAppMaster" in page.content()
+
+
+class BlankPage(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+
+
+def test_c14_a_page_of_another_origin_can_neither_read_nor_write(hadoop, hadoop_cluster, page):
+    hadoop.hdfs.write("secret.js", b"window.leaked = true")
+    attempts = """async ([namenode, datanode]) => {
+        const tried = request => request.then(answer => answer.text(), () => "");
+        const read = [];
+        for (const [base, rest] of [[namenode, ""], [datanode, "&namenoderpcaddress=namenode:8020"]]) {
+            read.push(await tried(fetch(`${base}/secret.js?op=OPEN${rest}`)));
+            await tried(fetch(`${base}/new?op=CREATE${rest}`, {method: "PUT", body: "x"}));
+            await tried(fetch(`${base}/secret.js?op=APPEND${rest}`, {method: "POST", mode: "no-cors", body: "x"}));
+            await new Promise(done => document.head.append(Object.assign(
+                document.createElement("script"), {src: `${base}/secret.js?op=OPEN${rest}`, onload: done, onerror: done})));
+        }
+        return [read.join(""), window.leaked === true];
+    }"""
+    bases = [f"{hadoop_cluster.urls.webhdfs}{prefix}/webhdfs/v1{hadoop.home}" for prefix in ("", "/dn/1")]
+    with ThreadingHTTPServer(("127.0.0.1", 0), BlankPage) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.goto(f"http://localhost:{server.server_port}/")
+        assert page.evaluate(attempts, bases) == ["", False]
+        server.shutdown()
+    assert [(entry.name, entry.size) for entry in hadoop.ls()] == [("secret.js", 20)]
+
+    page.goto(hadoop_cluster.urls.hdfs + "/explorer.html")  # The same attempts succeed from the cluster's own page.
+    assert "window.leaked" in page.evaluate(attempts, bases)[0]
+
+
+def test_open_prints_the_address(cli, hadoop_cluster):
+    assert cli("open", "history", env={"BROWSER": "true"}).stdout.strip() == hadoop_cluster.urls.history

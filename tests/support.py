@@ -1,0 +1,133 @@
+"""What the tests share."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HDEV = str(Path(sys.executable).parent / "hdev")
+
+MAPPER = """
+    import sys
+    for line in sys.stdin:
+        for word in line.split():
+            print(word + "\\t1")
+"""
+REDUCER = """
+    import sys
+    from itertools import groupby
+    for word, group in groupby((line.rstrip("\\n").split("\\t") for line in sys.stdin), lambda pair: pair[0]):
+        print("%s\\t%d" % (word, sum(int(pair[1]) for pair in group)))
+"""
+WORDCOUNT = {"mapper.py": MAPPER, "reducer.py": REDUCER}
+MRJOB = """
+    from mrjob.job import MRJob
+
+    class Count(MRJob):
+        def mapper(self, _, line):
+            for word in line.split():
+                yield word, 1
+
+        def reducer(self, word, counts):
+            yield word, sum(counts)
+
+    if __name__ == "__main__":
+        Count.run()
+"""
+
+
+def write(folder, files):
+    """Text is dedented; bytes are written as they are."""
+    for name, content in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+    return Path(folder)
+
+
+def tree(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def counted(text):
+    """A word count's output, made without Hadoop."""
+    counts = Counter(text.split())
+    return "".join(f"{word}\t{counts[word]}\n" for word in sorted(counts, key=str.encode))
+
+
+def eventually(probe, seconds=90):
+    give_up = time.monotonic() + seconds
+    while not (answer := probe()):
+        assert time.monotonic() < give_up, "it never happened"
+        time.sleep(0.1)
+    return answer
+
+
+def docker(*words):
+    return subprocess.run(["docker", *words], check=True, capture_output=True, text=True).stdout.strip()
+
+
+def leftovers(cluster_id):
+    kinds = (("ps", "-a"), ("network", "ls"), ("volume", "ls"))
+    return [name for kind in kinds for name in docker(*kind, "-q", "--filter", f"name={cluster_id}").split()]
+
+
+class Cli:
+    """The installed command, in one folder."""
+
+    def __init__(self, folder, program=HDEV, process_options=None, **env):
+        self.folder, self.program, self.process_options = Path(folder), program, process_options or {}
+        self.env = {name: value for name, value in os.environ.items() if name != "HDEV_NAME"} | env
+
+    def start(self, *words, env=None):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [self.program, *map(str, words)],
+            cwd=self.folder,
+            env=self.env | (env or {}),
+            encoding="utf-8",
+            errors="surrogateescape",
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background shell ignores it.
+            **pipes,
+            **self.process_options,
+        )
+
+    @contextmanager
+    def running(self, *words):
+        with self.start(*words) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+    def __call__(self, *words, code=0, stdin="", env=None):
+        with self.start(*words, env=env) as process:
+            try:
+                out, err = process.communicate(stdin, timeout=900)
+            finally:
+                process.kill()
+        assert process.returncode == code, f"hdev {words} gave {process.returncode}\n{out[-2000:]}\n{err[-4000:]}"
+        assert "fault in hdev" not in err
+        return subprocess.CompletedProcess(words, code, out, err)
+
+    def error(self, *words, code=2, **options):
+        return self(*words, code=code, **options).stderr
+
+    def json(self, *words, **options):
+        return json.loads(self(*words, "--json", **options).stdout)
+
+    def sh(self, script, code=0):
+        return self("exec", "--", "bash", "-ec", textwrap.dedent(script), code=code)
+
+    def write(self, files):
+        return write(self.folder, files)
+
+    def container(self, service):
+        return next(item["container"] for item in self.json("status")["services"] if item["name"] == service)
