@@ -31,8 +31,8 @@ RUN apt-get update \
       python3 python-is-python3 python3-pip python3-distutils python3-yaml \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
  && useradd --uid 1000 --home-dir /home/hadoop --shell /bin/bash hadoop \
- && install -d -m 1777 /home/hadoop /data /task-logs /app \
- && install -d -m 777 /opt/hadoop/etc/hadoop /opt/hadoop/logs \
+ && install -d -m 1777 /home/hadoop /data /app \
+ && install -d -m 777 /opt/hadoop/etc/hadoop /opt/hadoop/logs /task-logs \
  && install -d /opt/pythons
 ENV JAVA_HOME=/opt/java HADOOP_HOME=/opt/hadoop HADOOP_CONF_DIR=/opt/hadoop/etc/hadoop \
     HADOOP_COMMON_HOME=/opt/hadoop HADOOP_HDFS_HOME=/opt/hadoop HADOOP_YARN_HOME=/opt/hadoop \

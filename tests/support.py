@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HDEV = str(Path(sys.executable).parent / "hdev")
+
+STREAMING_JAR = "$HADOOP_HOME/share/hadoop/tools/lib/hadoop-streaming-*.jar"
 
 MAPPER = """
     import sys
@@ -60,6 +63,10 @@ def counted(text):
     """A word count's output, made without Hadoop."""
     counts = Counter(text.split())
     return "".join(f"{word}\t{counts[word]}\n" for word in sorted(counts, key=str.encode))
+
+
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 def eventually(probe, seconds=90):

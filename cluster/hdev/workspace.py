@@ -121,7 +121,7 @@ class Workspace:
         """Yields at once, and again whenever the job or its local input has changed."""
         from hdev.running import watching  # Only --watch needs its library.
 
-        path, _ = loading.locate(job, self._jobs_folder())
+        path = loading.locate(job, self._jobs_folder())
         watched = [str(path if path.is_dir() else path.parent), *listed(options.get("input"))]
         if "-" in watched:
             raise UsageError("--watch cannot read stdin again.", "Save the input to a file.")

@@ -161,6 +161,10 @@ def script_environment(work, given):
     if environment.pop("mapreduce_task_uberized", None):
         # Tasks inside the application master lack these, or see the master's.
         environment.update(mapreduce_framework_name="yarn", mapreduce_job_local_dir=temporary, job_local_dir=temporary)
+        task = environment["mapreduce_task_attempt_id"].replace("attempt", "task").rpartition("_")[0]
+        environment.update(
+            mapreduce_task_id=task, mapred_tip_id=task, mapred_map_tasks=environment["mapreduce_job_maps"]
+        )
     inherited = [path for path in environment.get("PYTHONPATH", "").split(":") if path not in ("", ".")]
     environment.update(
         PWD=work,

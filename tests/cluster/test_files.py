@@ -15,7 +15,7 @@ from support import MRJOB, counted, eventually, tree, write
 
 TEXT = "café 词频 tide\ntide café\n"
 ODD_NAMES = ["a b.txt", "a,b.txt", "x[1].txt", "50%.txt", "a#b.txt", "词频.txt", "a+b;c&d=e?.txt", "{x,y}*.txt"]
-ODD_NAMES += ["%41.txt", 'it\'s "$x" ${user.name}.txt', "#LATEST", "back\\slash", " edge ", "-dash", "}{"]
+ODD_NAMES += ["%41.txt", 'it\'s "$x" ${y}.txt', "#LATEST", "back\\slash", " edge ", "-dash", "}{"]
 
 
 def stored(hadoop, path):

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import random
+import re
 import struct
 import tarfile
 import zipfile
@@ -17,7 +18,7 @@ LIB = "org.apache.hadoop.mapred.lib"
 
 
 def test_a_map_only_job_keeps_the_order_and_sees_real_file_names(hadoop, job, tmp_path):
-    names = "import os, sys\nfor line in sys.stdin:\n    print(os.path.basename(os.environ['map_input_file']), line, end='')"
+    names = "import os, sys\nfor l in sys.stdin:\n    print(os.environ['map_input_file'].split('/')[-1], l, end='')"
     data = write(tmp_path, {"_a b.txt": "z\ny\n"})
     result = hadoop.run(job({"mapper.py": names}), input=data / "_a b.txt", properties={"mapred.map.tasks": 1})
     assert result.lines == ["_a b.txt z\t", "_a b.txt y\t"]
@@ -212,7 +213,11 @@ def test_one_jvm_shows_a_script_what_a_container_does(hadoop, job):
         seen.append(dict(json.loads(line[line.index("[") :]) for line in result.lines if '["' in line))
     for kind in ("true", "false"):
         shortcut, usual = seen[0][kind], seen[1][kind]
-        assert usual.keys() - shortcut.keys() == set()
+        # What a task's own JVM is told about its log files and its internals.
+        internal = "LOGFILE_ENV|HADOOP_CLIENT_OPTS|local_output_class|metrics_publisher"
+        assert [name for name in usual.keys() - shortcut.keys() if not re.search(internal, name)] == []
+        for name in ("mapreduce_task_id", "mapreduce_task_attempt_id", "mapreduce_job_id"):
+            assert re.sub(r"\d+", "N", shortcut[name]) == re.sub(r"\d+", "N", usual[name])
         for name in (
             "mapreduce_framework_name",
             "mapreduce_map_memory_mb",

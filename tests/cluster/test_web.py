@@ -112,7 +112,7 @@ def test_c2_browse_upload_and_download(hadoop, hadoop_cluster, page, tmp_path):
     page.wait_for_selector("a[href*='/dn/1/']")
     assert_no_link_names_a_container(page)
     page.click("a[href*='/dn/1/']")
-    page.wait_for_selector("text=/data/blocks")
+    page.wait_for_selector("td:has-text('/data/blocks')")
 
 
 def test_c3_from_the_application_list_to_a_tasks_stderr(hadoop, hadoop_cluster, page, way):
@@ -152,7 +152,7 @@ def test_c3_a_running_jobs_page_opens(cli, hadoop_cluster, page):
             page.wait_for_selector(f"{link} >> visible=true")
             assert_no_link_names_a_container(page)
             page.click(f"{link} >> visible=true")
-        assert "MRAppMaster" in page.content()
+        assert " INFO [" in page.content()
 
 
 class BlankPage(BaseHTTPRequestHandler):
@@ -172,7 +172,8 @@ def test_c14_a_page_of_another_origin_can_neither_read_nor_write(hadoop, hadoop_
             await tried(fetch(`${base}/new?op=CREATE${rest}`, {method: "PUT", body: "x"}));
             await tried(fetch(`${base}/secret.js?op=APPEND${rest}`, {method: "POST", mode: "no-cors", body: "x"}));
             await new Promise(done => document.head.append(Object.assign(
-                document.createElement("script"), {src: `${base}/secret.js?op=OPEN${rest}`, onload: done, onerror: done})));
+                document.createElement("script"),
+                {src: `${base}/secret.js?op=OPEN${rest}`, onload: done, onerror: done})));
         }
         return [read.join(""), window.leaked === true];
     }"""

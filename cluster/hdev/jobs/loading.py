@@ -31,14 +31,14 @@ def _names(jobs_folder: Path) -> list[str]:
     return sorted({*(path.name for path in own if path.is_dir() or path.suffix == ".py"), *bundled.examples()})
 
 
-def locate(typed: PathLike, jobs_folder: Path) -> tuple[Path, bool]:
-    """The job's folder or file, and whether it is a bundled example."""
+def locate(typed: PathLike, jobs_folder: Path) -> Path:
+    """The job's folder or file."""
     name = os.fspath(typed)
     for path in (Path(name), jobs_folder / name, jobs_folder / f"{name}.py") if name else ():
         if os.path.exists(path):
-            return path.resolve() if path.is_dir() else path.parent.resolve() / path.name, False
+            return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     if name in bundled.examples():
-        return (bundled.folder("examples") / name).resolve(), True
+        return (bundled.folder("examples") / name).resolve()
     known = _names(jobs_folder)
     raise UsageError(
         f"There is no job {name}: no such path, nothing of that name in {jobs_folder}, and no such example.",
@@ -47,7 +47,7 @@ def locate(typed: PathLike, jobs_folder: Path) -> tuple[Path, bool]:
 
 
 def load(typed: PathLike, jobs_folder: Path, options: JobOptions) -> Job:
-    path, is_example = locate(typed, jobs_folder)
+    path = locate(typed, jobs_folder)
     folder = path if path.is_dir() else path.parent
     named_script = path.name if path.is_file() and path.suffix != ".toml" else None
     job_file = path if path.is_file() and not named_script else folder / "job.toml"
@@ -73,8 +73,9 @@ def load(typed: PathLike, jobs_folder: Path, options: JobOptions) -> Job:
         steps = _pipeline(table, flags, shared, folder, str(job_file))
     else:
         own = {key: getattr(flags if _is_set(flags, key) else table, key) for key in ONE_STEP_KEYS}
-        mrjob = _discover(folder, table.mrjob, own, [key for key in ROLES if _is_set(flags, key)])
-        where = "" if any(_is_set(flags, key) for key in ROLES) or not job_file.is_file() else str(job_file)
+        flagged = [key for key in ROLES if _is_set(flags, key)]
+        where = "" if flagged or not job_file.is_file() else str(job_file)
+        mrjob = _discover(folder, table.mrjob, own, flagged, where)
         steps = [_step(StepTable(name=table.name or "step-1", **own), shared, folder, where)]
     if arguments := list(options.get("args") or table.args):
         steps = _with_arguments(steps, arguments)
@@ -84,7 +85,7 @@ def load(typed: PathLike, jobs_folder: Path, options: JobOptions) -> Job:
         steps=tuple(steps),
         python=options.get("python") or table.python,
         input=tuple(_place(source, folder) for source in listed(table.input)),
-        bundled=is_example,
+        bundled=folder.parent == bundled.folder("examples").resolve(),
         mrjob=mrjob,
     )
     _check_references(job, str(job_file))
@@ -135,13 +136,13 @@ def _from_flags(options: JobOptions) -> StepTable:
     return tomlfile.convert({key: value for key, value in given.items() if key in keys}, StepTable, "The run's options")
 
 
-def _discover(folder: Path, mrjob: str | None, own: dict[str, Any], flagged: list[str]) -> str | None:
+def _discover(folder: Path, mrjob: str | None, own: dict[str, Any], flagged: list[str], where: str) -> str | None:
     """Fills the open roles of `own`. Returns the script, for an mrjob job."""
     if own["reducer"] == "NONE":
         own.update(reducer=None, reducers=0)
     if not mrjob:
         wanted = [role for role in ROLES if own[role] is None and (role == "mapper" or own["reducers"] != 0)]
-        taken = [commands.parse(own[role], folder, role).script or "" for role in ROLES if own[role]]
+        taken = [_program(own[role], folder, role, where).script or "" for role in ROLES if own[role]]
         if wanted:
             scripts = discovery.survey(folder, contents.scan(folder).sizes)
             chosen = discovery.choose(folder, scripts, wanted, taken)
@@ -179,6 +180,13 @@ def _pipeline(
     return steps
 
 
+def _program(text: str, folder: Path, role: str, where: str) -> commands.Program:
+    try:
+        return commands.parse(text, folder, role)
+    except UsageError as error:
+        raise UsageError(f"{where}: {role}: " * bool(where) + error.problem, error.cure) from error
+
+
 def _step(own: StepTable, layers: list[tuple[StepTable, Path, str]], folder: Path, where: str) -> Step:
     """`layers` hold what accumulates, each with the folder that its paths start from. A later one wins."""
     prefix = f"{where}: " if where else ""
@@ -186,12 +194,7 @@ def _step(own: StepTable, layers: list[tuple[StepTable, Path, str]], folder: Pat
         raise UsageError(f"{prefix}io cannot be {own.io!r}.", f"{nearest(own.io, _IO_TYPES)}It is one of {_IO_TYPES}.")
     if not re.fullmatch(r"[^\W_][\w-]*", own.name or "") or f"@{own.name}" == JOB_INPUT:
         raise UsageError(f"{prefix}name cannot be {own.name!r}.", "Use letters, digits, - and _, and not `input`.")
-    try:
-        programs = {
-            role: commands.parse(text, folder, role) for role in ROLES if (text := getattr(own, role)) is not None
-        }
-    except UsageError as error:
-        raise UsageError(prefix + error.problem, error.cure) from error
+    programs = {role: _program(text, folder, role, where) for role in ROLES if (text := getattr(own, role)) is not None}
 
     def gathered(key: str) -> tuple[SideFile, ...]:
         named = ((layer, base, f"{place}: {key}" if place else flag(key)) for layer, base, place in layers)

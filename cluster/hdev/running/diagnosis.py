@@ -33,20 +33,23 @@ class Scene:
         return re.sub(r'(?m)^(\s*File ")([^/<"][^"]*)', lambda found: f"{found[1]}{self.shown_folder / found[2]}", text)
 
 
-def script_failure(scene: Scene, log: TaskLog, source: str) -> JobFailed:
-    where = f"task {log.task}" + (f", input {source}" if source else "")
-    problem = f"The {log.role} of {log.step} failed ({where}):\n\n{excerpt(scene, log.text)}\n"
-    return JobFailed(problem, cure(scene, log.text, source) or "`hdev logs` shows all that the tasks wrote to stderr.")
+def script_failure(scene: Scene, log: TaskLog) -> JobFailed:
+    """`log` has the paths that the user knows."""
+    where = f"task {log.task}" + (f", input {log.input}" if log.input else "")
+    problem = f"The {log.role} of {log.step} failed ({where}):\n\n{excerpt(log.text)}\n"
+    return JobFailed(
+        problem, cure(scene, log.text, log.input) or "`hdev logs` shows all that the tasks wrote to stderr."
+    )
 
 
-def excerpt(scene: Scene, stderr: str) -> str:
+def excerpt(stderr: str) -> str:
     lines = stderr.rstrip().splitlines()[-_SHOWN_LINES:]
     start = next((number for number, line in enumerate(lines) if line.startswith("Traceback (most")), None)
     if start is None:
         lines = lines[-20:]
     else:
         lines = [line for line in lines[start:] if not re.fullmatch(r"hdev: the \w+ exited with code 1\.", line)]
-    return scene.with_own_paths("\n".join(line[:1000] for line in lines))
+    return "\n".join(line[:1000] for line in lines)
 
 
 def cure(scene: Scene, stderr: str, source: str = "") -> str:

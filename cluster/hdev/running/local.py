@@ -190,13 +190,13 @@ class LocalRunner:
             )
         for group, name, amount in re.findall(r"(?m)^reporter:counter:([^,\n]*),([^,\n]*),\s*(-?\d+)\s*$", stderr):
             add_counters(self._counters, {group.strip(): {name.strip(): int(amount)}})
-        stderr = re.sub(r"(?m)^reporter:.*\n", "", stderr)
+        stderr = self._request.scene.with_own_paths(re.sub(r"(?m)^reporter:.*\n", "", stderr))
         if code:
-            log = task_logs.TaskLog(step.name, task, role, "", stderr, True)
-            error = diagnosis.script_failure(self._request.scene, log, str(source or ""))
-            raise JobFailed(error.problem, diagnosis.cure(self._request.scene, stderr, str(source or "")))
+            log = task_logs.TaskLog(step.name, task, role, str(source or ""), stderr, True)
+            problem = diagnosis.script_failure(self._request.scene, log).problem
+            raise JobFailed(problem, diagnosis.cure(self._request.scene, stderr, log.input))  # `hdev logs` has nothing.
         if stderr:
-            self._listener(Note(self._request.scene.with_own_paths(stderr.rstrip())))
+            self._listener(Note(stderr.rstrip()))
         # Hadoop discards what a reducer prints when it was given no record.
         silent = role != "mapper" and not stdin.stat().st_size
         stdin.unlink()

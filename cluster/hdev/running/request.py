@@ -71,7 +71,7 @@ def make(typed: PathLike, options: RunOptions, jobs: Path, chosen: Settings, lis
         raise UsageError(f"There is no option {name}.", nearest(name, RunOptions.__annotations__).strip())
     job = loading.load(typed, jobs, options)
     if job.bundled:
-        listener(Note(f"{job.name} is not in {jobs}, so this is hdev's bundled example."))
+        listener(Note(f"{job.name} is hdev's bundled example."))
     if not job.mrjob:
         for step in job.steps:
             check_step(job, step, listener)

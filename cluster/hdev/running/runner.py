@@ -220,7 +220,7 @@ class Runner:
         logs = history.read_logs(self._engine, self._namenode, self._run)
         failed = next((found for found in logs if found.failed and found.step == step.name), None)
         if failed and "No space left on device" not in failed.text[-400:]:
-            return diagnosis.script_failure(self._request.scene, failed, failed.input)
+            return diagnosis.script_failure(self._request.scene, failed)
         said = "\n".join(log.complaints)
         task = re.search(r"task_\d+_\d+_[mr]_\d+", said)
         attempt = Daemons(self._live.layout).failed_attempt(task[0]) if task else ""

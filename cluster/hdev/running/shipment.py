@@ -107,7 +107,7 @@ class Shipment:
         stderr = "\n".join(["Traceback (most recent call last):", *trace[own:]])
         stderr = stderr.replace(f"{folder(self._run_id)}/job/", "")
         raise JobFailed(
-            f"{job.mrjob} failed before its first step:\n\n{diagnosis.excerpt(scene, stderr)}\n",
+            f"{job.mrjob} failed before its first step:\n\n{diagnosis.excerpt(scene.with_own_paths(stderr))}\n",
             diagnosis.cure(scene, stderr),
         )
 

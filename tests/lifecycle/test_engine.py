@@ -1,0 +1,53 @@
+"""Reaching the engine, and the fault drill."""
+
+import subprocess
+import sys
+
+from support import ROOT, docker
+
+
+def test_c9_another_local_context_works(cli):
+    config = cli.folder.parent / "docker"
+    address = docker("context", "inspect", "-f", "{{.Endpoints.docker.Host}}").removeprefix("unix://")
+    (cli.folder.parent / "other.sock").symlink_to(address)
+    for name, path in (("other", "other.sock"), ("dead", "none.sock")):
+        docker("--config", str(config), "context", "create", name, f"--docker=host=unix://{config.parent / path}")
+    env = {"DOCKER_CONFIG": str(config), "DOCKER_HOST": ""}
+    docker("--config", str(config), "context", "use", "other")
+    assert cli.json("status", env=env)["state"] == "absent"
+    assert "none.sock" in cli.error("status", code=3, env=env | {"DOCKER_CONTEXT": "dead"})
+    assert "does not exist" in cli.error("status", code=3, env=env | {"DOCKER_CONTEXT": "nosuch"})
+
+
+def test_c9_an_engine_that_cannot_see_the_folder_is_named(cli):
+    mount = "{type: bind, source: /no/such/folder, target: /app, bind: {create_host_path: false}}"
+    cli.write({"hdev.override.yaml": f"services: {{namenode: {{volumes: [{mount}]}}}}"})
+    assert "cannot see this project's folder" in cli.error("up", code=3)
+
+
+def test_c9_an_engine_whose_ports_do_not_reach_this_host_is_named(cli):
+    cli.write({"hdev.override.yaml": "services: {gateway: {ports: !reset []}}"})
+    assert "cannot be reached on 127.0.0.1" in cli.error("up", code=3)
+
+
+def test_c9_compose_v1_alone_is_named(cli):
+    real = subprocess.check_output(["which", "docker"], text=True).strip()
+    no_plugin = f'#!/bin/sh\n[ "$1" = compose ] && echo "docker: unknown command" && exit 1\nexec {real} "$@"'
+    cli.write({"bin/docker": no_plugin, "bin/docker-compose": "#!/bin/sh"})
+    for path in (cli.folder / "bin").iterdir():
+        path.chmod(0o755)
+    env = {"PATH": str(cli.folder / "bin")}
+    assert "Compose v1" in cli.error("up", code=3, env=env)
+    assert cli.json("status")["state"] == "absent"
+    assert "FAIL  compose" in cli("doctor", code=3, env=env).stdout
+
+
+def test_doctor_names_an_emulated_architecture(cli):
+    other = "amd64" if docker("version", "-f", "{{.Server.Arch}}") == "arm64" else "arm64"
+    assert "emulated" in cli("doctor", code=3, env={"DOCKER_DEFAULT_PLATFORM": f"linux/{other}"}).stdout
+
+
+def test_c5_a_short_round_of_the_fault_drill():
+    drill = subprocess.run([sys.executable, ROOT / "scripts/drill.py", "--faults", "6"], capture_output=True, text=True)
+    assert drill.returncode == 0, drill.stdout + drill.stderr
+    assert "6 faults" in drill.stdout

@@ -1,0 +1,168 @@
+"""One cluster's life, in order: each test leaves it running for the next."""
+
+import json
+import shutil
+import socket
+from contextlib import ExitStack, suppress
+from urllib.parse import urlsplit
+
+import hdfs
+import pytest
+
+from support import Cli, counted, docker, eventually, leftovers
+
+NAME = "My Jobs_词频 $1"
+
+
+@pytest.fixture(scope="module")
+def life(shared):
+    folder = shared.folder / NAME
+    folder.mkdir()
+    cli = Cli(folder)
+    cli.write({"data/a.txt": "a b a\n", "jobs/mounted.txt": "mounted"})
+    with ExitStack() as stack:
+        for port in (9870, 8088):
+            with suppress(OSError):  # Taken already, which is as good.
+                stack.enter_context(socket.create_server(("127.0.0.1", port)))
+        racers = [cli.start("up") for _ in range(2)]
+        cli.first_up = [(*racer.communicate(), racer.returncode) for racer in racers]
+    cli.urls = cli.json("status")["urls"]
+    hdfs.Client(cli.urls["webhdfs"]).write("/at-once", b"written")
+    cli("put", "data")
+    cli.first_run = cli.json("run", "wordcount")
+    return cli
+
+
+def container_ids(cli):
+    return docker(
+        "inspect", "-f", "{{.Id}} {{.State.StartedAt}}", *(s["container"] for s in cli.json("status")["services"])
+    )
+
+
+def assert_whole(cli):
+    assert cli("cat", "data", "/at-once", cli.first_run["output"]).stdout == "a b a\nwritten" + counted("a b a")
+
+
+def test_c15_two_ups_at_once_make_one_cluster(life):
+    assert [code for _, _, code in life.first_up] == [0, 0]
+    assert [item["state"] for item in life.json("list") if item["project"] == str(life.folder)] == ["running"]
+
+
+def test_c4_taken_ports_are_avoided_and_printed(life):
+    assert {urlsplit(url).port for url in life.urls.values()}.isdisjoint({9870, 8088})
+    assert all(url in life.first_up[0][0] for url in life.urls.values())
+
+
+def test_c10_an_odd_folder_name_is_mounted(life):
+    assert life.sh("cat mounted.txt").stdout == "mounted"
+
+
+def test_up_again_changes_nothing(life):
+    before = container_ids(life)
+    life("up")
+    assert container_ids(life) == before
+
+
+def test_c1_data_logs_and_ports_survive_down_and_hdfs_takes_writes_at_once(life):
+    life("down")
+    assert life.json("status")["state"] == "stopped"
+    life("up")
+    hdfs.Client(life.urls["webhdfs"]).write("/again", b"x")
+    assert life.json("status")["urls"] == life.urls
+    assert "counted 2" in life("logs", life.first_run["id"]).stdout
+    assert_whole(life)
+
+
+def test_j8_a_stopped_nodemanager_is_named_before_and_during_a_run(life):
+    life.write({"jobs/sleep/mapper.py": "import time; time.sleep(600)"})
+    with life.running("run", "sleep") as run:
+        eventually(lambda: "map 0%" in run.stderr.readline())
+        docker("kill", life.container("nodemanager-1"))
+        assert run.wait(60) == 3
+        assert "nodemanager-1 was killed" in run.stderr.read()
+    assert life.json("status")["state"] == "degraded"
+    assert "nodemanager-1" in life.error("run", "wordcount", code=3)
+    assert "FAIL  nodemanager-1" in life("doctor", code=3).stdout
+    assert_whole(life)
+
+
+def test_c5_up_repairs_missing_and_killed_containers(life):
+    docker("rm", "--force", life.container("datanode-1"))
+    docker("kill", life.container("namenode"))
+    life("up")
+    assert life("run", "wordcount").stdout == counted("a b a")
+    assert_whole(life)
+
+
+def test_the_cluster_survives_losing_dot_hdev_follows_a_rename_and_not_a_copy(life):
+    cluster_id = life.json("status")["id"]
+    shutil.rmtree(life.folder / ".hdev")
+    assert life("run", "wordcount").stdout == counted("a b a")
+    shutil.copytree(life.folder, life.folder.with_name("copy"))
+    assert Cli(life.folder.with_name("copy")).json("status")["state"] == "absent"
+    life.folder = life.folder.rename(life.folder.with_name("renamed"))
+    assert "0 files sent" in life("put", "data").stderr
+    assert life.json("status")["id"] == cluster_id
+    assert Cli(life.folder / "data").sh("cat mounted.txt").stdout == "mounted"
+
+
+def test_c13_nodes_go_up_and_down_but_datanodes_only_up(life):
+    life("up", "--workers", "2", "--datanodes", "3", "-D", "dfs.blocksize=1m", "-D", "my.own=<a&b> $x")
+    assert life.sh("hdfs getconf -confKey my.own; yarn node -list | grep -c RUNNING").stdout == "<a&b> $x\n2\n"
+    text = "many blocks\n" * 1_000_000
+    client = hdfs.Client(life.urls["webhdfs"])
+    client.write("/blocks", text.encode())
+    for _ in range(6):  # Each read picks its datanode anew.
+        with client.read("/blocks", encoding="utf-8") as reader:
+            assert reader.read() == text
+    assert life("run", "wordcount", "--input", "hdfs:/blocks").stdout == counted(text)
+
+    assert "would lose blocks" in life.error("up", "--datanodes", "2")
+    life.write({"hdev.toml": "workers = 1"})  # Editing the key ends the flag; the other flags hold.
+    life("run", "wordcount", "--input", "hdfs:data")
+    roles = [service["role"] for service in life.json("status")["services"]]
+    assert (roles.count("nodemanager"), roles.count("datanode")) == (1, 3)
+    assert life.sh("hdfs getconf -confKey dfs.blocksize").stdout == "1m\n"
+    assert_whole(life)
+
+
+def test_a_daemon_that_dies_at_start_is_named_with_its_cause(life):
+    message = life.error("up", "-D", "yarn.resourcemanager.scheduler.class=no.SuchScheduler", code=3)
+    assert "resourcemanager died" in message
+    assert "no.SuchScheduler" in message
+    scheduler = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler"
+    life("up", "-D", f"yarn.resourcemanager.scheduler.class={scheduler}")
+
+
+def test_c6_a_lost_namenode_volume_is_explained_and_nothing_is_touched(life):
+    cluster_id = life.json("status")["id"]
+    docker("rm", "--force", life.container("namenode"))
+    docker("volume", "rm", f"{cluster_id}_namenode")
+    before = leftovers(cluster_id)
+    assert "Nothing was formatted or deleted" in life.error("up", code=3)
+    assert leftovers(cluster_id) == before
+
+
+def test_a_volume_of_a_newer_format_is_refused_untouched(life):
+    cluster_id = life.json("status")["id"]
+    labels = json.loads(docker("volume", "inspect", "-f", "{{json .Labels}}", f"{cluster_id}_datanode-1"))
+    assert (labels["hdev.format"], labels["hdev.hadoop"]) == ("1", "3.4.2")
+    labels |= {"hdev.format": "2", "com.docker.compose.volume": "namenode"}
+    docker("volume", "create", *(f"--label={key}={value}" for key, value in labels.items()), f"{cluster_id}_namenode")
+    before = leftovers(cluster_id)
+    assert "newer hdev" in life.error("up", code=3)
+    assert leftovers(cluster_id) == before
+
+
+def test_destroy_asks_and_removes_only_its_own_even_with_the_folder_gone(life):
+    cluster_id = life.json("status")["id"]
+    assert "--yes" in life.error("destroy")
+    shutil.rmtree(life.folder)
+    stranger = docker("volume", "create", f"{cluster_id}_not-hdevs")
+    try:
+        elsewhere = Cli(life.folder.parent)
+        assert "(gone)" in elsewhere("list").stdout
+        elsewhere("destroy", cluster_id, "--yes")
+        assert leftovers(cluster_id) == [stranger]
+    finally:
+        docker("volume", "rm", stranger)

@@ -1,0 +1,47 @@
+"""The references are complete, and their files are valid."""
+
+import subprocess
+
+import typer.main
+
+import hdev
+from hdev import settings
+from hdev.cli import app
+from hdev.jobs import loading
+from hdev.jobs.options import JobTable
+from support import ROOT, code_blocks, write
+
+
+def missing(page, names):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return [name for name in names if name not in text]
+
+
+def test_every_command_and_option_is_listed():
+    commands = typer.main.get_command(app).commands
+    options = {name for command in commands.values() for option in command.params for name in option.opts[:1]}
+    assert missing("commands.md", [*(f"`{name}" for name in commands), *(o for o in options if o[0] == "-")]) == []
+
+
+def test_every_public_name_is_listed():
+    members = [name for kind in (hdev.Cluster, hdev.Result) for name in dir(kind) if name[0] != "_"]
+    assert all(getattr(hdev, name) for name in hdev.__all__)
+    assert missing("api.md", [f"`{name}" for name in (*hdev.__all__, *members)]) == []
+
+
+def test_the_settings_files_load_and_every_key_is_listed(tmp_path):
+    scripts = dict.fromkeys(["count_map.py", "count_reduce.py", "weigh.py", "sum.py"], "")
+    files = {
+        "job.toml": code_blocks("docs/job-toml.md", "toml")[0],
+        "hdev.toml": code_blocks("docs/clusters.md", "toml")[0],
+    }
+    write(tmp_path, files | scripts)
+    assert [step.name for step in loading.load(tmp_path, tmp_path, {}).steps] == ["count", "step-2"]
+    assert settings.load(tmp_path).properties == {"dfs.blocksize": "16m"}
+    assert missing("job-toml.md", [f"`{key}`" for key in JobTable.__struct_fields__]) == []
+    assert missing("clusters.md", settings.Settings.__struct_fields__) == []
+
+
+def test_the_workflow_passes_actionlint():
+    (workflow,) = code_blocks("docs/testing.md", "yaml")
+    subprocess.run(["actionlint", "-"], input=workflow, text=True, check=True)
