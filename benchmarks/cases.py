@@ -171,13 +171,12 @@ class Bench:
 
         def sample() -> tuple[float, float, float]:
             readings = [api.stats(name, stream=False, one_shot=True) for name in containers]
-            assert all(isinstance(reading, dict) for reading in readings)
-            memory = [reading["memory_stats"] for reading in readings]  # type: ignore[index]
+            memory = [reading["memory_stats"] for reading in readings]
             # As `docker stats` counts it.
             used = sum(
                 m["usage"] - m["stats"].get("total_inactive_file", m["stats"].get("inactive_file")) for m in memory
             )
-            busy = sum(reading["cpu_stats"]["cpu_usage"]["total_usage"] for reading in readings)  # type: ignore[index]
+            busy = sum(reading["cpu_stats"]["cpu_usage"]["total_usage"] for reading in readings)
             return time.monotonic(), busy / 1e9, used / 2**20
 
         time.sleep(10)

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import hdev
@@ -25,7 +26,7 @@ def main() -> int:
         Path(folder, "numpy_job/mapper.py").write_text(MACHINE)
         Path(folder, "numpy_job/requirements.txt").write_text("numpy\n")
         cluster = hdev.Cluster(project=folder, listener=show)
-        checks = {
+        checks: dict[str, tuple[Callable[[], object], object]] = {
             "build": (lambda: len(cluster.build("linux/arm64")), 6),
             "up": (lambda: cluster.up() and cluster.exec("uname -m").stdout.strip(), "aarch64"),
             "word count": (lambda: cluster.run("wordcount", text="a é a").lines, ["a\t2", "é\t1"]),

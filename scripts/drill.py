@@ -41,8 +41,8 @@ class Drill:
 
     def start(self, *words: str) -> "subprocess.Popen[str]":
         command = [sys.executable, "-m", "hdev", *words]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(command, cwd=self.folder, text=True, start_new_session=True, **pipes)
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, cwd=self.folder, text=True, start_new_session=True, stdout=pipe, stderr=pipe)
 
     def must(self, *words: str) -> str:
         process = self.start(*words)

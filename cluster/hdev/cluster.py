@@ -85,7 +85,6 @@ class Cluster(Workspace):
     def up(self) -> Status:
         """Builds the images if needed, starts or repairs the cluster, and waits until a job can run."""
         live = self._lifecycle.up(self._flags)
-        self._flags = {}
         self._engine.listener(Activity(""))
         return live.found.status()
 

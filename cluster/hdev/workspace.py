@@ -17,7 +17,7 @@ from hdev.errors import ClusterError, HdevError, UsageError, nearest
 from hdev.events import Note
 from hdev.jobs import loading
 from hdev.jobs.model import HDFS
-from hdev.jobs.options import JobOptions, PathLike, RunOptions, listed
+from hdev.jobs.options import JobOptions, PathLike, Paths, RunOptions, listed
 from hdev.running import dry_run, export, history, inputs, local, records, request, runner
 from hdev.running.records import Run
 from hdev.running.request import Request
@@ -46,7 +46,7 @@ class Workspace:
 
     def put(
         self,
-        *sources: PathLike,
+        *sources: Paths,
         to: str | None = None,
         encoding: str | None = None,
         raw: bool = False,
@@ -54,9 +54,9 @@ class Workspace:
     ) -> PutSummary:
         """Mirrors local files and folders into the home folder, or into `to`."""
         conversion, paths = Conversion(encoding, raw), []
-        for source in sources:
+        for source in (path for given in sources for path in listed(given)):
             if not (matched := local_files.matches(source)):
-                raise UsageError(f"{os.fspath(source)} does not exist.", "`put` takes local files and folders.")
+                raise UsageError(f"{source} does not exist.", "`put` takes local files and folders.")
             paths += matched
         return self._space().put(paths, to, conversion, force)
 
@@ -190,9 +190,7 @@ class Workspace:
         return [*words, chosen.container or ""]
 
     def _live(self, roles: Collection[str]) -> Live:
-        live = self._lifecycle.ensure(self._flags, roles)
-        self._flags = {}  # The cluster holds them from now on.
-        return live
+        return self._lifecycle.ensure(self._flags, roles)
 
     def _space(self, live: Live | None = None) -> Space:
         live = live or self._live(readiness.FOR_FILES)

@@ -47,6 +47,7 @@ def test_c9_no_usable_engine_is_one_message_and_exit_3(cli, env, message):
         ("run job --reduers 2", "--reducers"),
         ("run job --input a.txt b.txt", "Unexpected argument: b.txt"),
         ("run job --mapper “python mapper.py”", "curly quotes"),
+        ("run job -input a.txt", "Here it is --input"),
         ("run job -D novalue", "NAME=VALUE"),
         ("run job --input a.txt --output job", "already exists"),
         ("run job --input a.txt --output job --force", "more than a job's output"),
@@ -83,7 +84,7 @@ def test_local_failures(cli):
     cli.write({"job/reducer.py": "1 / 0", "count.py": MRJOB})
     assert 'File "job/reducer.py", line 1' in cli.error("run", "job", "--local", "--input", "a.txt", code=1)
     assert "timed out" in cli.error(
-        "run", "job", "--local", "-i", "a.txt", "--mapper", "sleep 99", "--timeout", 1, code=1
+        "run", "job", "--local", "--input", "a.txt", "--mapper", "sleep 99", "--timeout", 1, code=1
     )
     assert "-r local" in cli.error("run", "count.py", "--local", "--input", "a.txt")
 

@@ -1,7 +1,11 @@
 import pytest
 
 from hdev import UsageError
-from hdev.jobs import dialect, interpreter
+from hdev.jobs import dialect, interpreter, loading
+
+
+def chosen(folder, default=None, **options):
+    return interpreter.choose(loading.load(folder, folder, options), default, print).version
 
 
 @pytest.mark.parametrize(
@@ -27,7 +31,7 @@ from hdev.jobs import dialect, interpreter
     ],
 )
 def test_python_2(job, source):
-    assert dialect.python2_sign(job({"m.py": source.encode("latin-1")}), ["m.py"])
+    assert chosen(job({"mapper.py": source.encode("latin-1")})) == "2.7"
 
 
 @pytest.mark.parametrize(
@@ -49,15 +53,30 @@ def test_python_2(job, source):
     ],
 )
 def test_not_python_2(job, source):
-    assert dialect.python2_sign(job({"m.py": source}), ["m.py"]) is None
+    assert chosen(job({"mapper.py": source})) == "3.11"
+
+
+@pytest.mark.parametrize(
+    ("source", "default", "options", "version"),
+    [
+        ("print 'a'", "3.12", {}, "3.12"),
+        ("print('a')", "2.7", {}, "2.7"),
+        ("f'{1}'", "2.7", {}, "3.11"),
+        ("f'{1}'", None, {"python": "2.7"}, "2.7"),
+        ("", "3.12", {"mapper": "python2 mapper.py"}, "2.7"),
+        ("", "3.12", {"mapper": "python3 mapper.py"}, "3.12"),
+    ],
+)
+def test_settings(job, source, default, options, version):
+    assert chosen(job({"mapper.py": source}), default, **options) == version
 
 
 def test_the_whole_job_counts_and_an_unused_file_does_not(job):
     folder = job(
         {"m.py": "from a.b import c", "a/b.py": "x = 1\nprint 'x'", "r.py": "print('a', 1)", "unused.py": "f'{1}'"}
     )
-    assert str(dialect.python2_sign(folder, ["m.py"])) == "a/b.py, line 2: print 'x'"
-    assert dialect.python2_sign(folder, ["m.py", "r.py"]) is None
+    assert str(dialect.decisive_sign(folder, ["m.py"])) == "a/b.py, line 2: print 'x'"
+    assert dialect.decisive_sign(folder, ["m.py", "r.py"]).major == 3
 
 
 def test_requirements_bring_the_files_that_they_name(job):

@@ -36,7 +36,8 @@ def test_roles_by_name(names, role):
 
 
 def test_helpers_drivers_and_tests_are_not_candidates(job):
-    files = {"src/map.py": "import map_utils\n" + READS, "src/red.py": READS, "src/map_utils.py": "", "test_map.py": ""}
+    files = {"src/map.py": "import map_utils\n" + READS, "src/map_utils.py": "", "test_map.py": ""}
+    files |= {"src/red.py": "'For hadoop streaming.'\n" + READS, "reducer_output": "a\t1"}
     folder = job(files | {"run_mapper.sh": "hadoop jar x.jar", "venv/pyvenv.cfg": "", "venv/mapper.py": ""})
     assert roles(folder) == {"mapper": "src/map.py", "reducer": "src/red.py"}
 

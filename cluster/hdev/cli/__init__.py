@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import hdev
-from hdev.cli import cluster_commands, file_commands, job_commands
+from hdev.cli import cluster_commands, file_commands, job_commands, job_flags
 from hdev.cli.common import Name, Verbose, session
 
 app = typer.Typer(
@@ -41,10 +41,12 @@ def _options(
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
+        job_flags.refuse_streamings_spelling(sys.argv[1:])
         app(prog_name="hdev")
     except hdev.HdevError as error:
         _fail(error.exit_code, error)

@@ -87,8 +87,12 @@ class Display:
     def data(self, pieces: Iterable[bytes]) -> None:
         for piece in pieces:
             self.finish()
-            sys.stdout.buffer.write(piece)
-            sys.stdout.buffer.flush()
+            try:
+                sys.stdout.buffer.write(piece)
+                sys.stdout.buffer.flush()
+            except BrokenPipeError:  # As after `| head`. Nothing failed.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                sys.exit(0)
 
     def _activity(self, text: str) -> None:
         if not self._terminal:

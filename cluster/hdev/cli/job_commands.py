@@ -54,7 +54,7 @@ def run(
     args: flags.Arguments = None,
     input: flags.Input = None,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="X", help="A new local folder, or hdfs:PATH.")
+        str | None, typer.Option("--output", metavar="X", help="A new local folder, or hdfs:PATH.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an earlier job's output, after success.")] = False,
     encoding: Encoding = None,

@@ -1,5 +1,6 @@
 """The flags that say what a job is. `run` and `export` share them."""
 
+import itertools
 import sys
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -28,7 +29,7 @@ Job = Annotated[
 Arguments = Annotated[list[str] | None, typer.Argument(metavar="[-- ARGS...]", help="For the job.", show_default=False)]
 Input = Annotated[
     list[str] | None,
-    typer.Option("--input", "-i", metavar="X", help="A local path or glob, hdfs:PATH, or -. Repeatable."),
+    typer.Option("--input", metavar="X", help="A local path or glob, hdfs:PATH, or -. Repeatable."),
 ]
 Program = Annotated[
     str | None, typer.Option(metavar="CMD", help="A script with arguments, a command, or a Java class.")
@@ -49,6 +50,16 @@ def options(parameters: Mapping[str, Any], known: Mapping[str, object]) -> Any:
     given["cmdenv"] = pairs(parameters["cmdenv"], "--cmdenv")
     given["properties"] = pairs(parameters["properties"], "-D")
     return given
+
+
+def refuse_streamings_spelling(words: list[str]) -> None:
+    """Options pasted from a `mapred streaming` command."""
+    same = ("input", "output", "mapper", "reducer", "combiner", "partitioner", "files", "archives", "libjars", "cmdenv")
+    ours = {f"-{name}": f"--{name}" for name in (*same, "inputformat", "outputformat", "io")}
+    ours |= {"-numReduceTasks": "--reducers", "-jobconf": "-D", "-file": "--files", "-cacheFile": "--files"}
+    for word in itertools.takewhile(lambda word: word != "--", words) if words[:1] in (["run"], ["export"]) else ():
+        if word in ours:
+            raise hdev.UsageError(f"{word} is Streaming's spelling.", f"Here it is {ours[word]}.")
 
 
 def _refuse_stray(arguments: list[str]) -> None:

@@ -242,6 +242,8 @@ class Lifecycle:
             # Else COMPOSE_PROJECT_NAME, in the environment or the project's .env, would rename the cluster.
             f"--project-name={self.look().id}",
             f"--project-directory={self.project.root}",
+            # The project's .env is none of Compose's business, unless an override may refer to it.
+            *([] if files[1].is_file() else [f"--env-file={os.devnull}"]),
             *(f"--file={path}" for path in files if path.is_file()),
         ]
 

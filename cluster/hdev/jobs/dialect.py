@@ -54,10 +54,10 @@ def modules(folder: Path, scripts: Iterable[str]) -> list[str]:
     return found
 
 
-def python2_sign(folder: Path, scripts: Iterable[str]) -> Sign | None:
-    """The line that shows a job to be Python 2, unless anything in the job shows Python 3."""
+def decisive_sign(folder: Path, scripts: Iterable[str]) -> Sign | None:
+    """The line that shows which Python a job is written for. Any sign of Python 3 rules out Python 2."""
     found = [sign for name in modules(folder, scripts) for sign in signs(name, folder / name)]
-    return None if any(sign.major == 3 for sign in found) else next(iter(found), None)
+    return max(found, key=lambda sign: sign.major, default=None)
 
 
 def signs(name: str, path: Path) -> list[Sign]:

@@ -55,22 +55,19 @@ def survey(folder: Path, names: Iterable[str]) -> Scripts:
     for name, text in sources.items():
         reads = _READS_STDIN.search(text) is not None
         is_module = PurePosixPath(name).stem in imported
-        if (
-            name in mrjobs
-            or (is_module and not reads)
-            or re.search(rb"(?m)^[^#\n]*(hadoop|mapred) +(jar|streaming)", text)
-        ):
+        is_driver = not name.endswith(".py") and re.search(rb"(?m)^[^#\n]*(hadoop|mapred) +(jar|streaming)", text)
+        if name in mrjobs or (is_module and not reads) or is_driver:
             continue
         if role := role_of(name):
             by_role[role].append(name)
         elif reads and not is_module:
             unnamed.append(name)
-    return Scripts(by_role, mrjobs, unnamed)
+    # A file that never calls run() is a base class, if another does.
+    return Scripts(by_role, [name for name in mrjobs if b".run(" in sources[name]] or mrjobs, unnamed)
 
 
 def choose(folder: Path, scripts: Scripts, wanted: Collection[str], taken: Collection[str]) -> dict[str, str]:
     """A script for each wanted role that has one; or, under the key `mrjob`, the job's one file."""
-    # A reducer may serve as the combiner too, and stays the reducer.
     open_roles = {role: scripts.by_role[role] for role in wanted}
     if scripts.mrjobs and "mapper" in wanted:
         rivals = [*scripts.mrjobs, *open_roles["mapper"]]
@@ -124,7 +121,10 @@ def _toml_text(name: str) -> str:
 def _is_script(path: Path) -> bool:
     if path.suffix in commands.SCRIPT_ENDINGS:
         return True
-    return not path.suffix and (bool(commands.shebang(path)) or (role_of(path.name) is not None))
+    if path.suffix:
+        return False
+    # With no ending, a name such as `reducer_output` is not enough.
+    return bool(commands.shebang(path) or (role_of(path.name) and re.search(rb"\A\x7fELF|sys\.stdin", _source(path))))
 
 
 def _source(path: Path) -> bytes:

@@ -17,7 +17,7 @@ _LOCAL_REFERENCE = re.compile(
 
 
 def choose(job: Job, project_default: str | None, listener: Listener) -> Python:
-    version = job.python or project_default or _from_source(job, listener)
+    version = job.python or _from_source(job, project_default, listener)
     return Python(version, requirements(job.folder))
 
 
@@ -48,14 +48,17 @@ def requirements(folder: Path) -> dict[str, bytes]:
     return found if asks else {}
 
 
-def _from_source(job: Job, listener: Listener) -> str:
-    programs = [program for step in job.steps for program in step.programs().values()]
-    for program in programs:
+def _from_source(job: Job, default: str | None, listener: Listener) -> str:
+    python3 = default if default and default != "2.7" else settings.IMAGE_PYTHON
+    for program in (program for step in job.steps for program in step.programs().values()):
         if hint := program.python_hint:
-            version = {"2": "2.7", "3": settings.IMAGE_PYTHON}.get(hint, hint)
+            version = {"2": "2.7", "3": python3}.get(hint, hint)
             settings.check_python(version, f"The Python of `{program.text}`")
             return version
-    if sign := dialect.python2_sign(job.folder, job.scripts()):
-        listener(Note(f"Python 2.7, because of {sign}"))
-        return "2.7"
-    return settings.IMAGE_PYTHON
+    if default == python3:
+        return python3
+    sign = dialect.decisive_sign(job.folder, job.scripts())
+    version = {2: "2.7", 3: python3}[sign.major] if sign else default or python3
+    if version != (default or python3):
+        listener(Note(f"Python {version}, because of {sign}"))
+    return version

@@ -79,7 +79,9 @@ def cure(scene: Scene, stderr: str, source: str = "") -> str:
         r"no attribute '(mr|add_passthrough_option|add_file_option|configure_options)'|'Namespace' object", end
     ):
         return "mrjob 0.7 has MRStep in place of self.mr(), and configure_args in place of configure_options."
-    if scene.python != "2.7" and re.search(r"'(xrange|unicode|raw_input|has_key|iteritems)'|call to 'print'", end):
+    if scene.python != "2.7" and re.search(
+        r"'(xrange|unicode|raw_input|has_key|iteritems|decode)'|call to 'print'", end
+    ):
         return "That is Python 2. If the whole job is, add `--python 2.7`."
     if "SyntaxError" in end:
         return f"Tasks run on Python {scene.python}; --python chooses another."

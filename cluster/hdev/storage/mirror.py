@@ -9,13 +9,14 @@ import itertools
 import posixpath
 import threading
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from hdev import wording
-from hdev.errors import ClusterError, UsageError
+from hdev.errors import ClusterError, HdevError, UsageError
 from hdev.events import Listener, Note, Progress
 from hdev.project import Project
 from hdev.storage import content, index, local_files
@@ -157,9 +158,10 @@ class Mirror:
         self._hdfs.delete(self._drafts)  # What a killed put left.
         try:
             written = in_parallel(self._write_draft, enumerate(batch))
-        except UsageError:
+        except HdevError:
             self._abandoned = True
-            self._hdfs.delete(self._drafts)
+            with suppress(HdevError):  # The drafts may be what filled the disk.
+                self._hdfs.delete(self._drafts)
             raise
         drafts = {entry.name: entry for entry in self._hdfs.children(self._drafts)}
         for number, (upload, (stored, size)) in enumerate(zip(batch, written, strict=True)):

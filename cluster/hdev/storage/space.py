@@ -88,7 +88,7 @@ class Space:
             try:
                 summary = mirror.sync(requests)
             except UsageError as error:
-                cure = "To use it as it is, name it with `--input hdfs:PATH`; to replace it, `hdev put --force`."
+                cure = "`hdev put` has the options to settle that. `--input hdfs:PATH` uses what HDFS has now."
                 raise UsageError(f"The input could not be brought up to date. {error.problem}", cure) from error
         if summary.sent or summary.removed:
             self.listener(Note(f"Brought the input up to date: {summary.sent} sent, {summary.removed} removed."))

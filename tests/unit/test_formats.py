@@ -1,0 +1,19 @@
+"""What users have stored must open in every later release. These samples are never edited, only added to."""
+
+import msgspec
+
+from hdev.running.records import Run
+from hdev.storage.index import Index, Stored
+
+INDEX_1 = b"""{"format": 1, "sources": {"/user/hadoop/data": {"local": "data", "encoding": "gbk", "raw": false,
+    "data_set": "d", "folders": [""], "files": {"16390-4-1700000000000": ["a.txt", "4-1-1-7", "ab", "gbk"]}}}}"""
+RUN_1 = b"""{"id": "20260101-000000-00000", "job": "j", "folder": "/j", "started": 1.5, "state": "succeeded",
+    "seconds": 2.5, "output": "/o", "application_ids": ["a"], "counters": {"g": {"c": 1}}, "error": null,
+    "origins": {"/s": "data"}, "format": 1}"""
+
+
+def test_format_1_opens_whole():
+    index = msgspec.json.decode(INDEX_1, type=Index)
+    assert list(index.sources["/user/hadoop/data"].files.values()) == [Stored("a.txt", "4-1-1-7", "ab", "gbk")]
+    assert msgspec.to_builtins(index)["sources"].keys() == {"/user/hadoop/data"}
+    assert msgspec.to_builtins(msgspec.json.decode(RUN_1, type=Run)) == msgspec.json.decode(RUN_1)
