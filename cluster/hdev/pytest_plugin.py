@@ -83,10 +83,13 @@ def hadoop_services(hadoop_cluster: "Cluster") -> Iterator["Services"]:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    if call.excinfo and isinstance(call.excinfo.value, HdevError) and not item.config.getoption("fulltrace"):
+    failed_in_hdev = call.when == "call" and call.excinfo and isinstance(call.excinfo.value, HdevError)
+    if call.excinfo and failed_in_hdev and not item.config.getoption("fulltrace"):
         # The message says it all, and hdev's own frames would bury it.
-        own = Path(__file__).parent
-        call.excinfo.traceback = call.excinfo.traceback.filter(lambda entry: own not in Path(entry.path).parents)
+        own, frame = str(Path(__file__).parent), call.excinfo.tb
+        while frame.tb_next and not frame.tb_next.tb_frame.f_code.co_filename.startswith(own + os.sep):
+            frame = frame.tb_next
+        frame.tb_next = None
     report = yield
     workspace = getattr(item, "funcargs", {}).get("hadoop")
     if report.failed and call.when == "call" and hasattr(workspace, "task_logs"):

@@ -112,7 +112,7 @@ def test_i6_every_way_of_saving_gives_the_clean_result(cli):
     assert tree(cli.folder / "data") == files
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "latin-1"])
+@pytest.mark.parametrize("encoding", ["gbk", pytest.param("latin-1", marks=pytest.mark.full)])
 def test_i7_other_encodings_fail_by_name_and_convert_on_request(hadoop, job, tmp_path, encoding):
     text = "café tide café" if encoding == "latin-1" else "词频 统计 词频"
     data = write(tmp_path / "data", {"old.txt": text.encode(encoding)})

@@ -34,6 +34,7 @@ def test_a_comparator_and_old_property_names(hadoop, job):
     assert result.lines == ["100\t", "20\t", "9\t"]
 
 
+@pytest.mark.full
 def test_a_reducer_count_given_as_a_property(hadoop):
     result = hadoop.run("wordcount", text="a b c d", properties={"mapred.reduce.tasks": 3})
     assert len(hadoop.ls(f"{result.output}/part-*")) == 3

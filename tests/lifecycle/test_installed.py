@@ -71,6 +71,6 @@ def test_init_then_pytest_passes_and_fails_readably_once_the_reducer_is_broken(c
     assert 'File "jobs/wordcount/reducer.py"' in second.stdout
     assert "NameError: name 'one' is not defined" in second.stdout
     assert "Hadoop stderr of step-1 reducer" in second.stdout
-    assert "site-packages" not in second.stdout
+    assert "site-packages" not in second.stdout, second.stdout
     assert docker("inspect", "-f", "{{.State.StartedAt}}", kept["services"][0]["container"]) == started
     assert cli.json("status")["state"] == "absent"

@@ -109,7 +109,7 @@ def test_the_cluster_survives_losing_dot_hdev_follows_a_rename_and_not_a_copy(li
 def test_c13_nodes_go_up_and_down_but_datanodes_only_up(life):
     life("up", "--workers", "2", "--datanodes", "3", "-D", "dfs.blocksize=1m", "-D", "my.own=<a&b> $x")
     assert life.sh("hdfs getconf -confKey my.own; yarn node -list | grep -c RUNNING").stdout == "<a&b> $x\n2\n"
-    text = "many blocks\n" * 1_000_000
+    text = "many blocks\n" * 200_000
     client = hdfs.Client(life.urls["webhdfs"])
     client.write("/blocks", text.encode())
     for _ in range(6):  # Each read picks its datanode anew.

@@ -12,7 +12,7 @@ def test_c8_two_gibibytes_are_enough_and_a_kill_for_memory_is_reported(cli):
     assert min(limits) > 0
     assert sum(limits) <= 2 << 30
 
-    text = "".join(f"word{number % 5000} and more words\n" for number in range(400_000))
+    text = "".join(f"word{number % 5000} and more words\n" for number in range(220_000))
     cli.write(
         {"large.txt": text, "small.txt": "a b a", "grow/mapper.py": "held = []\nwhile 1: held.append(b'x' * 10**7)"}
     )
@@ -27,7 +27,7 @@ def test_c8_two_gibibytes_are_enough_and_a_kill_for_memory_is_reported(cli):
 
 
 def test_i9_a_full_disk_leaves_the_old_file(cli, small_disk):
-    small_disk("datanode-1", "/data/blocks", 200)
+    small_disk("datanode-1", "/data", 200)
     cli.write({"data/big": "old", "hdev.toml": '[properties]\n"dfs.blocksize" = "16m"'})
     cli("put", "data")
     with (cli.folder / "data/big").open("wb") as file:

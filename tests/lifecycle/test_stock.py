@@ -9,7 +9,7 @@ from hdev import bundled
 from support import ROOT, STREAMING_JAR, counted
 
 # The stock profile takes half a minute for each step.
-QUICK = ("join",)
+QUICK = ("wordcount",)
 EXAMPLES = [pytest.param(name, marks=() if name in QUICK else pytest.mark.full) for name in bundled.examples()]
 
 

@@ -113,7 +113,8 @@ class Lifecycle:
             if layout and layout.fingerprint == wanted.fingerprint and found.uniform and found.state != "stopped":
                 dead = [service for service in found.not_running() if service.role in roles]
                 if not dead and (not repair or found.flags == wanted.flags):
-                    if repair:
+                    # Docker mounts the generated files again for each copy into a container.
+                    if repair or not (self._folder() / "compose.yaml").exists():
                         self._generate(found, wanted)
                     if roles:
                         readiness.wait(self.engine, found.id, layout, roles)
@@ -151,6 +152,8 @@ class Lifecycle:
 
     def _start(self, found: Found, wanted: _Wanted) -> Live:
         changed = found.layout is not None and found.layout.fingerprint != wanted.fingerprint
+        if found.state == "absent":  # Before minutes of building. Later, only when Compose fails.
+            self.engine.require_plugin("compose")
         verb = {"running": "Updating", "degraded": "Repairing"}.get(found.state, "Starting")
         label = "the cluster" if self.name == "default" else f"the cluster {self.name}"
         self.engine.listener(Note(f"{verb} {label} of {self.project.root}"))
@@ -211,7 +214,7 @@ class Lifecycle:
             labels=labels,
             volume_labels=labels | stamps | {inventory.USER: user},
             volumes=volumes.names(wanted.datanodes),
-            folder=self.project.generated("clusters", self.name),
+            folder=self._folder(),
             jobs=jobs,
             user=user,
             python_bin=python.bin_folder,
@@ -235,8 +238,11 @@ class Lifecycle:
                 self.engine.listener(Note(f"Port {port} is now taken, so {name} moves to {chosen[name]}."))
         return chosen
 
+    def _folder(self) -> Path:
+        return self.project.generated("clusters", self.name)
+
     def _compose_words(self) -> list[str]:
-        files = [self.project.generated("clusters", self.name) / "compose.yaml", self.project.root / OVERRIDE_FILE]
+        files = [self._folder() / "compose.yaml", self.project.root / OVERRIDE_FILE]
         return [
             "compose",
             # Else COMPOSE_PROJECT_NAME, in the environment or the project's .env, would rename the cluster.
