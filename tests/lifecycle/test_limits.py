@@ -27,7 +27,7 @@ def test_c8_two_gibibytes_are_enough_and_a_kill_for_memory_is_reported(cli):
 
 
 def test_i9_a_full_disk_leaves_the_old_file(cli, small_disk):
-    small_disk("datanode-1", "/data", 200)
+    small_disk("datanode-1", "/data", 400)
     cli.write({"data/big": "old", "hdev.toml": '[properties]\n"dfs.blocksize" = "16m"'})
     cli("put", "data")
     with (cli.folder / "data/big").open("wb") as file:
