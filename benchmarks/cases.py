@@ -157,9 +157,8 @@ class Bench:
             return self.typed("hdfs", "dfs", "-put", folder.name, place, at="/app")[0], stored(self.stock, place)
 
         places = (f"put-{number}" for number in itertools.count())
-        first = compare(
-            Row("`put` of 1,000 small files", 3), self.rounds, lambda: on_fast(next(places)), on_stock, (1000, size)
-        )
+        # One round: the stock side takes minutes.
+        first = compare(Row("`put` of 1,000 small files", 3), 1, lambda: on_fast(next(places)), on_stock, (1000, size))
         yield first
         yield Row("The same again, unchanged", 15, [on_fast("put-0")[0] for _ in range(self.rounds)], first.stock)
         tenfold = self.hdev("put", self.many_files(10_000), "--to", "many")[0]

@@ -12,6 +12,7 @@ from typing import Any, Unpack, cast
 
 from hdev import settings
 from hdev.engine import daemons, inventory, readiness
+from hdev.engine.docker_api import DISK_FULL
 from hdev.engine.lifecycle import Lifecycle, Live
 from hdev.errors import ClusterError, HdevError, UsageError, nearest
 from hdev.events import Note
@@ -28,7 +29,7 @@ from hdev.storage import download, local_files, webhdfs
 from hdev.storage.content import Conversion
 from hdev.storage.mirror import PutSummary
 from hdev.storage.space import Space
-from hdev.storage.webhdfs import Entry, Unexplained, WebHdfs
+from hdev.storage.webhdfs import Entry, WebHdfs
 
 
 class Workspace:
@@ -198,10 +199,13 @@ class Workspace:
         return Space(hdfs, self._project, self._engine.listener, live.found.id, self._state)
 
     def _why_unreachable(self) -> ClusterError:
-        for service in self._lifecycle.look().not_running():
+        found = self._lifecycle.look()
+        for service in found.not_running():
             if service.role in readiness.FOR_FILES:
                 return daemons.death(self._engine, service)
-        return Unexplained("HDFS did not answer.", "`hdev doctor` checks the cluster, and `hdev up` repairs it.")
+        if daemons.ran_out_of_disk(self._engine, found):
+            return ClusterError(*DISK_FULL.args)
+        return ClusterError("HDFS did not answer.", "`hdev doctor` checks the cluster, and `hdev up` repairs it.")
 
     def _found_without_starting(self) -> inventory.Found:
         try:

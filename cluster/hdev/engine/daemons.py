@@ -10,7 +10,7 @@ import requests
 
 from hdev.engine import volumes
 from hdev.engine.docker_api import DISK_FULL, NOT_LOCAL_CURE, Engine
-from hdev.engine.inventory import Layout, Service
+from hdev.engine.inventory import Found, Layout, Service
 from hdev.errors import ClusterError
 
 
@@ -83,6 +83,13 @@ def log(engine: Engine, container: str, tail: int | None = None, follow: bool = 
     with engine.calling() as api:
         pieces = api.logs(container, stream=True, follow=follow, tail="all" if tail is None else tail)
         yield from codecs.iterdecode(pieces, "utf-8", "replace")
+
+
+def ran_out_of_disk(engine: Engine, found: Found) -> bool:
+    """A datanode that cannot store a block may just close the connection. Only its log says why."""
+    with engine.calling() as api:
+        names = [service.container for service in found.services.values() if service.role == "datanode"]
+        return any(re.search(rb"No space left|Out of space", api.logs(name, tail=300)) for name in names if name)
 
 
 def death(engine: Engine, service: Service) -> ClusterError:

@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -78,6 +78,7 @@ class Runner:
         self._run = Run(run_id, request.job.name, str(request.job.folder), time.time())
         self._inputs: dict[str, Input] = {}
         self._pool = ThreadPoolExecutor(2)
+        self._sending: list[Future[None]] = []
 
     def run(self) -> Result:
         run = self._run
@@ -100,9 +101,9 @@ class Runner:
                 raise
             finally:
                 run.seconds = round(time.time() - run.started, 2)
-                self._pool.shutdown()
-                with suppress(HdevError):  # The cluster may be what failed.
-                    self._shipment.discard()
+                wait([first_save, *self._sending])
+                self._pool.submit(self._shipment.discard)
+                with self._pool, suppress(HdevError):  # The cluster may be what failed.
                     records.save(self._space, run)
 
     def _prepare(self) -> None:
@@ -114,7 +115,7 @@ class Runner:
             request.pack(
                 [space.project.root / source.local for found in space.data_sets() for source in found.values()]
             )
-        sending = self._pool.submit(self._shipment.send_job, request.job, request.contents)
+        self._sending.append(self._pool.submit(self._shipment.send_job, request.job, request.contents))
         own = [source for step in request.job.steps for source in step.input if not source.startswith("@")]
         for source in dict.fromkeys([*request.sources, *own]):
             if source in request.local:
@@ -125,7 +126,7 @@ class Runner:
         self._inputs[JOB_INPUT] = sum((self._inputs[source] for source in request.sources), Input())
         for source in [JOB_INPUT] * bool(request.sources) + own:
             self._inputs[source].announce(self._engine.listener)
-        sending.result()
+        self._sending[0].result()
         describe(self._engine, self._live, space, request, self._shipment)
         if request.job.mrjob:
             self._shipment.send_side_files(request.job)

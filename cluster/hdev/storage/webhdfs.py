@@ -20,7 +20,9 @@ from hdev.errors import ClusterError, HdevError, UsageError
 
 CHUNK = 1 << 20
 THREADS = 6
-_DISK_SIGNS = ("No space left", "Out of space", "could only be written to 0", "Resources are low", "are bad. Aborting")
+_DISK_SIGNS = ("No space left", "Out of space", "Resources are low", "0 node(s) are excluded")
+# The datanode is dead, or its disk is full.
+_DATANODE_SIGNS = ("could only be written to 0", "are bad. Aborting")
 _USERS_FAULT = (
     "FileAlreadyExistsException",
     "FileNotFoundException",
@@ -89,8 +91,9 @@ class WebHdfs:
                 raise self._diagnose() from error
             message = str(error.message).partition("\n\tat ")[0]
             if any(sign in message for sign in _DISK_SIGNS):
-                lost = self._diagnose()
-                raise (ClusterError(*DISK_FULL.args) if isinstance(lost, Unexplained) else lost) from error
+                raise ClusterError(*DISK_FULL.args) from error
+            if any(sign in message for sign in _DATANODE_SIGNS):
+                raise self._diagnose() from error
             if error.exception in _USERS_FAULT:
                 raise UsageError(f"HDFS refused: {message}") from error
             raise ClusterError(f"HDFS failed: {message}", "`hdev doctor` checks the cluster.") from error
@@ -189,10 +192,6 @@ class WebHdfs:
     def write_json(self, path: str, data: bytes) -> None:
         self.write(path + ".draft", data)
         self.rename(path + ".draft", path)
-
-
-class Unexplained(ClusterError):
-    """A request failed although every daemon runs."""
 
 
 def in_parallel(action: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:

@@ -5,6 +5,7 @@ import java.net.ServerSocket;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.ipc.CallerContext;
 import org.apache.hadoop.mapred.JobConf;
@@ -12,6 +13,7 @@ import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.app.client.ClientService;
 import org.apache.hadoop.mapreduce.v2.app.client.MRClientService;
 import org.apache.hadoop.mapreduce.v2.util.MRWebAppUtil;
+import org.apache.hadoop.thirdparty.com.google.common.util.concurrent.Uninterruptibles;
 import org.apache.hadoop.util.ExitUtil;
 import org.apache.hadoop.util.ShutdownHookManager;
 import org.apache.hadoop.yarn.YarnUncaughtExceptionHandler;
@@ -19,8 +21,8 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
 /**
- * Hadoop's application master with two of its waits changed: the job does not wait for the master's
- * web pages to start, and the master stays for one second after the job, not five.
+ * Hadoop's application master with two of its waits changed: the master's web pages start only once
+ * the job has run for three seconds, and the master stays for one second after the job, not five.
  */
 public final class SmallJobMaster extends MRAppMaster {
   private SmallJobMaster(ContainerId container) {
@@ -83,6 +85,20 @@ public final class SmallJobMaster extends MRAppMaster {
       if (start.isDone()) {
         start.get();
       }
+    }
+
+    /** Hadoop starts its RPC server and its pages in one method. This look-up lies between the two. */
+    @Override
+    protected void setConfig(Configuration settings) {
+      super.setConfig(new Configuration(settings) {
+        @Override
+        public boolean getBoolean(String name, boolean otherwise) {
+          if (name.equals(MRJobConfig.MR_AM_WEBAPP_HTTPS_ENABLED)) {
+            Uninterruptibles.sleepUninterruptibly(3, TimeUnit.SECONDS);
+          }
+          return super.getBoolean(name, otherwise);
+        }
+      });
     }
 
     @Override
