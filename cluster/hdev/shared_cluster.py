@@ -62,7 +62,8 @@ class SharedCluster:
         with self._gate, suppress(HdevError):  # The marker then stays, and the next run clears up.
             if not keep and not self._is_in_use():
                 if self.cluster.status().state == "running":
-                    with suppress(UsageError), attached(self.cluster, ["down --volumes --remove-orphans --timeout 0"]):
+                    # pytest-docker reports a failed command as a plain Exception.
+                    with suppress(Exception), attached(self.cluster, ["down --volumes --remove-orphans --timeout 0"]):
                         pass
                 self.cluster.destroy()  # What Compose cannot see, after a failed start or a broken hdev.toml.
             (self._project.generated("pytest") / self._token).unlink()

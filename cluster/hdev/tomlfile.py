@@ -12,6 +12,12 @@ from hdev.errors import UsageError, nearest
 
 Schema = TypeVar("Schema", bound=msgspec.Struct)
 
+# What comes along when a file is pasted from a web page.
+_PASTED = (
+    (r"=\s*\[?[“”‘’]", "Replace its curly quotes with straight ones."),
+    ("\N{NO-BREAK SPACE}", "Replace its no-break spaces with plain ones."),
+    (r"(?m)^```", "Remove its ``` lines."),
+)
 _TYPE_WORDS = {
     "str": "text in quotes",
     "int": "a whole number",
@@ -28,8 +34,8 @@ def read(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        curly = re.search(r"=\s*\[?[“”‘’]", path.read_text(encoding="utf-8"))
-        cure = "Replace its curly quotes with straight ones." if curly else 'Lines take the form key = "text".'
+        text = path.read_text(encoding="utf-8")
+        cure = next((cure for sign, cure in _PASTED if re.search(sign, text)), 'Lines take the form key = "text".')
         raise UsageError(f"{path} is not valid TOML: {error}.", cure) from error
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from error

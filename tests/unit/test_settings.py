@@ -20,6 +20,7 @@ from support import write
         ('profile = "fats"', "Did you mean fast"),
         ('memory = "lots"', "memory cannot be"),
         ("profile = “fast”", "curly quotes"),
+        ("workers\xa0= 2", "no-break spaces"),
         ("properties = 3", "must be a table"),
         ('[properties]\na = "\\u0001"', "control character"),
     ],

@@ -89,12 +89,14 @@ def _build_command(scratch: Path, target: str, native: str) -> list[str]:
 
 def _run_build(engine: Engine, words: list[str]) -> None:
     pending: dict[str, str] = {}
+    shown: set[str] = set()  # Docker repeats a step's title each time that it turns back to it.
 
     def report(line: str) -> None:
         if step := re.match(r"(#\d+) \[(?:\S+ )?(\w+) +(\d+/\d+)\] RUN", line):
             pending[step[1]] = f"{_STAGES.get(step[2], step[2])} (step {step[3]})"
-        elif (output := re.match(r"(#\d+) \d", line)) and output[1] in pending:
-            engine.listener(Activity(pending.pop(output[1])))
+        elif (output := re.match(r"(#\d+) \d", line)) and output[1] in pending.keys() - shown:
+            shown.add(output[1])
+            engine.listener(Activity(pending[output[1]]))
 
     code, output = follow(words, engine.listener, report)
     if code:
