@@ -24,7 +24,7 @@ from hdev.running.records import Run
 from hdev.running.request import Request, check_memory
 from hdev.running.result import Result, add_counters
 from hdev.running.shipment import Shipment
-from hdev.running.submission import Submission, TimedOut
+from hdev.running.submission import KILLED, Submission, TimedOut
 from hdev.storage import content, download
 from hdev.storage.space import Space
 from hdev.storage.webhdfs import Entry
@@ -214,6 +214,10 @@ class Runner:
             )
 
     def _explain(self, step: Step, log: ClientLog, code: int) -> HdevError:
+        if code == KILLED:
+            return ClusterError(
+                "Hadoop's client was killed, perhaps for lack of memory.", "`hdev doctor` checks the cluster."
+            )
         if log.ran_locally or code == 0:
             return ClusterError(
                 _NOT_ON_YARN, "Its settings are missing or changed. `hdev down` and `hdev up` restore them."
@@ -228,8 +232,6 @@ class Runner:
         if failed or re.search(r"No space left|could only be written to 0|valid local directory", said + attempt):
             return ClusterError(*DISK_FULL.args)
         error = diagnosis.hadoop_failure(self._label(step), log.complaints, attempt)
-        if not log.application_id and code == 137:
-            return ClusterError("Hadoop's client was killed, most likely for lack of memory.", diagnosis.MORE_MEMORY)
         return (
             error
             if log.application_id

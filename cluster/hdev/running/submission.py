@@ -15,6 +15,7 @@ from hdev.events import Activity, Note, Progress
 from hdev.running.client_log import ClientLog
 from hdev.storage import content
 
+KILLED = 137
 _STALL_SECONDS = 30
 _SUBMIT_SECONDS = 20
 
@@ -42,7 +43,11 @@ class Submission:
             self._engine.listener(Activity(f"Submitting {self._label}"))
             self._watch()
             if code := execution.exit_code():
+                if code == KILLED:
+                    time.sleep(1)  # Docker reports a container's end a moment after that of its processes.
                 self._check_cluster()
+                if code == KILLED:
+                    self._kill()
             return code
         except BaseException:
             if reader.ident:
