@@ -8,7 +8,9 @@ from pathlib import Path
 from benchmarks.cases import Bench
 from benchmarks.measuring import HEADER
 
-CASES = ("starting", "small", "broken", "mrjob", "idle", "putting", "medium", "sizes", "large", "memory", "footprint")
+COMPARED = ("small", "broken", "mrjob", "putting", "medium", "sizes", "large")
+FAST_ALONE = ("idle", "scaling", "memory")
+CASES = ("starting", *COMPARED, *FAST_ALONE, "footprint")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
@@ -23,8 +25,9 @@ with tempfile.TemporaryDirectory(prefix="hdev-bench-") as folder:
     print(HEADER, flush=True)
     try:
         for case in options.only:
-            if case not in ("starting", "footprint"):
+            if case in COMPARED + FAST_ALONE:
                 bench.fast.up()
+            if case in COMPARED:
                 bench.stock.up()
             for row in getattr(bench, case)():
                 print(row, flush=True)

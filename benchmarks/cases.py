@@ -161,8 +161,10 @@ class Bench:
         first = compare(Row("`put` of 1,000 small files", 3), 1, lambda: on_fast(next(places)), on_stock, (1000, size))
         yield first
         yield Row("The same again, unchanged", 15, [on_fast("put-0")[0] for _ in range(self.rounds)], first.stock)
-        tenfold = self.hdev("put", self.many_files(10_000), "--to", "many")[0]
-        yield Limit("`put` of 10,000 files, against 1,000", tenfold / statistics.median(first.fast), 12, "×")
+
+    def scaling(self) -> Rows:
+        few, many = (self.hdev("put", self.many_files(count), "--to", "scaling")[0] for count in (1000, 10_000))
+        yield Limit("`put` of 10,000 files, against 1,000", many / few, 12, "×")
 
     def idle(self) -> Rows:
         api = docker.from_env().api

@@ -250,3 +250,13 @@ def test_a_missing_class_or_program_is_named(hadoop, job):
     with pytest.raises(hdev.UsageError, match=r"class not found : no\.Such(.|\n)*--libjars"):
         hadoop.run(folder, mapper="cat", partitioner="no.Such", text="a")
     assert "nosuch: the workers have no such program" in str(failure(hadoop, folder, mapper="nosuch -x", text="a"))
+
+
+@pytest.mark.full
+def test_a_killed_client_is_not_blamed_on_the_job_and_takes_its_application_along(cli, hadoop_cluster):
+    cli.write({"job/mapper.py": SLEEPS, "a.txt": "a"})
+    with cli.running("run", "job", "--input", "a.txt") as run:
+        eventually(lambda: "map 0%" in run.stderr.readline())
+        cli("exec", "pkill", "-KILL", "-f", "hdev.WarmClient")
+        assert run.wait(60) == 3
+    assert application(hadoop_cluster, cli.json("runs")[0]["application_ids"][0])["finalStatus"] == "KILLED"
