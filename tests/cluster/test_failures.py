@@ -8,7 +8,7 @@ import pytest
 import requests
 
 import hdev
-from support import MRJOB, REDUCER, WORDCOUNT, eventually
+from support import MRJOB, REDUCER, WORDCOUNT, docker, eventually
 
 DIVIDES = """
     import sys
@@ -257,6 +257,6 @@ def test_a_killed_client_is_not_blamed_on_the_job_and_takes_its_application_alon
     cli.write({"job/mapper.py": SLEEPS, "a.txt": "a"})
     with cli.running("run", "job", "--input", "a.txt") as run:
         eventually(lambda: "map 0%" in run.stderr.readline())
-        cli("exec", "pkill", "-KILL", "-f", "hdev.WarmClient")
+        docker("exec", cli.container("namenode"), "pkill", "-KILL", "-f", "hdev.WarmClient")
         assert run.wait(60) == 3
     assert application(hadoop_cluster, cli.json("runs")[0]["application_ids"][0])["finalStatus"] == "KILLED"
