@@ -35,6 +35,9 @@ fi
 input=$1
 output=${{2%/}}
 shift 2
+# Hadoop would let the new names below win over their old ones.
+set -- "${{@/mapred.reduce.tasks=/mapreduce.job.reduces=}}"
+set -- "${{@/mapred.job.name=/mapreduce.job.name=}}"
 PYTHON=${{PYTHON:-{python}}}
 here=$(cd "$(dirname "$0")" && pwd)
 steps=$output.steps-$$
