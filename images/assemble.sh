@@ -8,6 +8,14 @@ javac --release 17 -proc:none -cp 'jars/*' -d classes java/hdev/*.java
 jar --create --file jars/hdev-extensions.jar -C classes .
 jar --create --file $share/hdfs/lib/hdfs-webapps.jar -C pages webapps
 
+# Java keeps a signed jar's classes out of its archive, and reads its long manifest at each start.
+for signed in jars/bc{prov,pkix,util}-*.jar; do
+  mkdir unsigned
+  (cd unsigned && jar --extract --file "../$signed" && rm META-INF/*.{SF,DSA} && sed -i '/^\r$/Q' META-INF/MANIFEST.MF)
+  jar --create --no-manifest --file "$signed" -C unsigned .
+  rm -r unsigned
+done
+
 mv jars/hadoop-{streaming,distcp,archives}-*.jar $share/tools/lib/
 mv jars/hadoop-mapreduce-*.jar $share/mapreduce/
 mv jars/hadoop-yarn-*.jar $share/yarn/

@@ -80,6 +80,16 @@ def test_no_shortcut_for_large_input_or_several_reducers():
     assert {UBER, "hdev.jit"}.isdisjoint(tuning.for_step(Step("s", CAT), 1, tuning.SMALL_BYTES + 1, {}, 1024))
 
 
+def test_only_a_script_reducer_with_hdevs_heap_keeps_its_input_in_memory():
+    def keeps(**fields):
+        tuned = tuning.for_step(Step("s", CAT, **fields), 1, tuning.SMALL_BYTES + 1, {}, 1024)
+        return "mapreduce.reduce.input.buffer.percent" in tuned
+
+    assert keeps(reducer=CAT)
+    assert not keeps(reducer=Program("aggregate", ()))
+    assert not keeps(reducer=CAT, properties={"mapreduce.reduce.java.opts": "-Xmx100m"})
+
+
 def test_the_clients_log():
     log = ClientLog()
     for line in (

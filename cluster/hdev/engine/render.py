@@ -128,7 +128,7 @@ def _service(blueprint: Blueprint, name: str, role: str, settings_hash: str) -> 
     options = [f"-Xmx{sizes.heap_mb(role)}m", "-XX:+ExitOnOutOfMemoryError"] if sizes else []
     if layout.profile == "fast":
         # Start small, and give memory back after a busy moment.
-        options += ["-Xms16m", "-Xmn8m", "-XX:MinHeapFreeRatio=20", "-XX:MaxHeapFreeRatio=40"]
+        options += ["-Xms40m", "-Xmn12m", "-XX:MinHeapFreeRatio=20", "-XX:MaxHeapFreeRatio=40"]
         environment["MALLOC_ARENA_MAX"] = "1"
     if role != "gateway":
         environment["HDEV_DAEMON_OPTS"] = " ".join(options)

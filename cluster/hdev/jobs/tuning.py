@@ -31,6 +31,9 @@ def for_step(step: Step, reducers: int, input_bytes: int, cluster: Mapping[str, 
         if not own_heap:
             # Fewer spills to merge. A heap is 80% of its container.
             tuned["mapreduce.task.io.sort.mb"] = str(max(16, min(256, map_mb // 4)))
+            if step.reducer and step.reducer.words:
+                # A script needs none of the JVM's heap, so what the shuffle holds need not go to disk first.
+                tuned["mapreduce.reduce.input.buffer.percent"] = "0.7"
         return tuned
 
     # A task clears its whole sort buffer at the start, and the optimising compiler would not pay back.
