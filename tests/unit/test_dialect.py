@@ -79,6 +79,15 @@ def test_the_whole_job_counts_and_an_unused_file_does_not(job):
     assert dialect.decisive_sign(folder, ["m.py", "r.py"]).major == 3
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_requirements_are_read_as_pip_reads_them(job, encoding):
+    listing = "# ours\r\nnumpy  # fast\r\n-r more.txt\r\n".encode(encoding)
+    found = interpreter.requirements(job({"requirements.txt": listing, "more.txt": "jieba"}))
+    assert set(found) == {"requirements.txt", "more.txt"}
+    assert interpreter.requirement_lines(found) == ["numpy", "-r more.txt"]
+    assert interpreter.requirements(job({"requirements.txt": "# nothing\r\n".encode(encoding)})) == {}
+
+
 def test_requirements_bring_the_files_that_they_name(job):
     assert interpreter.requirements(job({"requirements.txt": b"\xef\xbb\xbf# nothing\r\n"})) == {}
     folder = job({"requirements.txt": "-r more.txt\n./vendor/a.whl", "more.txt": "numpy", "vendor/a.whl": "", "x": ""})

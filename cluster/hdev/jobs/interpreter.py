@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from hdev import settings
@@ -10,6 +11,7 @@ from hdev.errors import UsageError
 from hdev.events import Listener, Note
 from hdev.jobs import dialect
 from hdev.jobs.model import Job
+from hdev.storage.content import Conversion
 
 _LOCAL_REFERENCE = re.compile(
     r"(?m)^\s*(-[rcf]|--requirement|--constraint|--find-links|-e|(?=\.|\S+\.whl\b))[= ]*(\S+)"
@@ -32,9 +34,7 @@ def requirements(folder: Path) -> dict[str, bytes]:
         if name in found:
             continue
         found[name] = path.read_bytes()
-        for _, target in (
-            _LOCAL_REFERENCE.findall(found[name].decode("utf-8-sig", "replace")) if path.suffix == ".txt" else ()
-        ):
+        for _, target in _LOCAL_REFERENCE.findall(_text(found[name])) if path.suffix == ".txt" else ():
             if "://" in target:
                 continue
             named = Path(os.path.abspath(path.parent / target))
@@ -44,8 +44,18 @@ def requirements(folder: Path) -> dict[str, bytes]:
             pending += [
                 file for file in inside if file.is_file() and "/." not in f"/{file.relative_to(folder).as_posix()}"
             ]
-    asks = any(line.partition(b"#")[0].strip(b" \t\r\xef\xbb\xbf") for line in found["requirements.txt"].split(b"\n"))
-    return found if asks else {}
+    return found if requirement_lines(found) else {}
+
+
+def requirement_lines(files: Mapping[str, bytes]) -> list[str]:
+    """What requirements.txt asks for, without its comments."""
+    lines = _text(files.get("requirements.txt", b"")).splitlines()
+    return [asked for line in lines if (asked := re.sub(r"(^|\s)#.*", "", line).strip())]
+
+
+def _text(listing: bytes) -> str:
+    """As pip reads it. PowerShell's `pip freeze >` writes UTF-16."""
+    return listing.decode(Conversion().source_encoding("", listing) or "utf-8-sig", "replace")
 
 
 def _from_source(job: Job, default: str | None, listener: Listener) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from hdev import bundled
 from hdev.errors import UsageError
-from hdev.jobs import packing, plan, properties
+from hdev.jobs import interpreter, packing, plan, properties
 from hdev.jobs.model import HDFS, JOB_INPUT, SideFile
 from hdev.running import outputs
 from hdev.running.request import Request
@@ -91,8 +91,7 @@ def _shell_word(word: str) -> str:
 
 
 def _needs(request: Request) -> list[str]:
-    listing = request.python.requirements.get("requirements.txt", b"").decode("utf-8-sig", "replace")
-    packages = [line for raw in listing.splitlines() if (line := re.sub(r"(^|\s)#.*", "", raw).strip())]
+    packages = interpreter.requirement_lines(request.python.requirements)
     if request.job.mrjob:
         packages += ["mrjob==0.7.4 (with setuptools from Python 3.12, and standard-pipes from 3.13)"]
     programs = (program for step in request.job.steps for program in step.programs().values())
