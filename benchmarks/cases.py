@@ -10,6 +10,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import docker
@@ -20,6 +21,7 @@ from hdev import bundled
 
 HDEV = Path(sys.executable).parent / "hdev"
 ONE_LINE = "the tide comes in and the boats come home and go out at dawn\n"
+STORED_FILES = 5
 Rows = Iterator[Row | Limit]
 
 
@@ -94,19 +96,22 @@ class Bench:
                 cluster.destroy()
             seconds = timed([HDEV, "up"], cluster.project)[0]
             if first:
-                cluster.hdfs.write("kept", b"kept")
+                # With a single block, Hadoop would skip the wait that ends its safe mode.
+                for number in range(STORED_FILES):
+                    cluster.hdfs.write(f"kept/{number}", b"k")
             kept = b"".join(cluster.cat("kept"))
             cluster.down()
             return seconds, kept
 
         for first, row in ((True, Row("First `up`, images built", 3)), (False, Row("`up` after `down`, with data", 5))):
-            yield compare(row, self.rounds, lambda: up(self.fast, first), lambda: up(self.stock, first), b"kept", 0)  # noqa: B023
+            sides = partial(up, self.fast, first), partial(up, self.stock, first)
+            yield compare(row, self.rounds, *sides, b"k" * STORED_FILES)
 
     def small(self) -> Rows:
         (self.data / "line").write_text(ONE_LINE)
         expected = sorted(f"{word}\t{count}".encode() for word, count in Counter(ONE_LINE.split()).items())
         yield self.count(Row("Word count of one line, first job after `up`", 1), "line", expected, 1)
-        yield self.count(Row("Word count of one line", 6), "line", expected, self.rounds)
+        yield self.count(Row("Word count of one line", 6), "line", expected, 2 * self.rounds - 1)
         yield self.count(Row("The same with 3 reducers", 3), "line", expected, self.rounds, reducers=3)
 
     def broken(self) -> Rows:
@@ -163,8 +168,11 @@ class Bench:
         yield Row("The same again, unchanged", 15, [on_fast("put-0")[0] for _ in range(self.rounds)], first.stock)
 
     def scaling(self) -> Rows:
-        few, many = (self.hdev("put", self.many_files(count), "--to", "scaling")[0] for count in (1000, 10_000))
-        yield Limit("`put` of 10,000 files, against 1,000", many / few, 12, "×")
+        def put(count: int) -> float:
+            return self.hdev("put", self.many_files(count), "--to", f"scaling-{next(self.numbers)}")[0]
+
+        before, many, after = put(1000), put(10_000), put(1000)
+        yield Limit("`put` of 10,000 files, against 1,000", many / statistics.mean([before, after]), 12, "×")
 
     def idle(self) -> Rows:
         api = docker.from_env().api
