@@ -5,6 +5,7 @@ import posixpath
 import shlex
 import subprocess
 import tempfile
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -199,6 +200,7 @@ class Workspace:
         return Space(hdfs, self._project, self._engine.listener, live.found.id, self._state)
 
     def _why_unreachable(self) -> ClusterError:
+        time.sleep(daemons.DEATH_NOTICE_SECONDS)
         found = self._lifecycle.look()
         for service in found.not_running():
             if service.role in readiness.FOR_FILES:

@@ -94,6 +94,30 @@ def test_c5_up_repairs_missing_and_killed_containers(life):
     assert_whole(life)
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("service", ["namenode", "datanode-1", "resourcemanager"])
+def test_c5_a_run_gives_up_on_a_killed_daemon_and_the_repair_ends_its_job(life, service):
+    with life.running("run", "sleep") as run:
+        eventually(lambda: "map 0%" in run.stderr.readline())
+        docker("kill", life.container(service))
+        assert run.wait(60) == 3
+        said = run.stderr.read()
+    assert f"{service} was killed" in said
+    assert "Killing" not in said
+    life("up")
+    assert "mapper.py" not in docker("top", life.container("nodemanager-1"))
+    assert_whole(life)
+
+
+@pytest.mark.full
+def test_the_resourcemanager_makes_its_key_only_when_https_needs_it(life):
+    assert "Created Certificate" not in life("logs", "resourcemanager").stdout
+    life("up", "-D", "yarn.resourcemanager.application-https.policy=LENIENT")
+    eventually(lambda: "Created Certificate" in life("logs", "resourcemanager").stdout)
+    assert life("run", "wordcount").stdout == counted("a b a")
+    life("up", "-D", "yarn.resourcemanager.application-https.policy=NONE")
+
+
 def test_the_cluster_survives_losing_dot_hdev_follows_a_rename_and_not_a_copy(life):
     cluster_id = life.json("status")["id"]
     shutil.rmtree(life.folder / ".hdev")

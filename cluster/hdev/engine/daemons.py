@@ -13,6 +13,9 @@ from hdev.engine.docker_api import DISK_FULL, NOT_LOCAL_CURE, Engine
 from hdev.engine.inventory import Found, Layout, Service
 from hdev.errors import ClusterError
 
+# Docker reports a container's end a moment after that of its processes.
+DEATH_NOTICE_SECONDS = 1
+
 
 def local_session() -> requests.Session:
     session = requests.Session()

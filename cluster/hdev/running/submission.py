@@ -9,6 +9,7 @@ from contextlib import suppress
 from hdev.engine import daemons, inventory, readiness
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import Engine
+from hdev.engine.inventory import Service
 from hdev.engine.lifecycle import Live
 from hdev.errors import HdevError
 from hdev.events import Activity, Note, Progress
@@ -34,7 +35,7 @@ class Submission:
         self.log = ClientLog()
 
     def run(self, arguments: Sequence[str], warm: bool) -> int:
-        """The client's exit code. However else this ends, the application is killed."""
+        """The client's exit code. However else this ends, a working cluster kills the application."""
         command = ["hdev-streaming"] if warm else ["mapred", "streaming"]
         execution = self._engine.execute(self._live.found.container("namenode"), [*command, *arguments])
         reader = threading.Thread(target=self._read, args=[execution.stream()], daemon=True)
@@ -44,7 +45,7 @@ class Submission:
             self._watch()
             if code := execution.exit_code():
                 if code == KILLED:
-                    time.sleep(1)  # Docker reports a container's end a moment after that of its processes.
+                    time.sleep(daemons.DEATH_NOTICE_SECONDS)
                 self._check_cluster()
                 if code == KILLED:
                     self._kill()
@@ -98,10 +99,13 @@ class Submission:
             "`hdev logs -f` shows its stderr. Ctrl-C kills the job, as --timeout would."
         )
 
+    def _dead(self) -> list[Service]:
+        stopped = inventory.look(self._engine, self._live.found.id).not_running()
+        return [service for service in stopped if service.role in readiness.FOR_JOBS]
+
     def _check_cluster(self) -> None:
-        for dead in inventory.look(self._engine, self._live.found.id).not_running():
-            if dead.role in readiness.FOR_JOBS:
-                raise daemons.death(self._engine, dead)
+        if dead := self._dead():
+            raise daemons.death(self._engine, dead[0])
         nodes = self._daemons.nodes()
         if nodes and all(node["State"] == "UNHEALTHY" for node in nodes):
             raise readiness.unhealthy(nodes[0]["HostName"], nodes[0]["HealthReport"])
@@ -110,6 +114,8 @@ class Submission:
         # The client may be about to submit, and nothing stops it from outside. So wait for the id.
         give_up = time.monotonic() + _SUBMIT_SECONDS
         with suppress(HdevError):
+            if any(service.role != "nodemanager" for service in self._dead()):
+                return  # The repair restarts every daemon, which ends the job; a dead gateway passes no kill.
             while not (self.log.application_id or self._ended) and time.monotonic() < give_up and self._daemons.nodes():
                 self._take()
         if application_id := self.log.application_id:
