@@ -23,6 +23,7 @@ def install_interpreter(folder: Path, version: str, executable: str) -> int:
         return 1
     sys.path.insert(0, "/tmp/tools")
     import rattler
+    from rattler.exceptions import SolverError
 
     async def fetch() -> None:
         wanted = [f"python {version}.*", "pip", "setuptools <81", "pyyaml"]
@@ -31,7 +32,7 @@ def install_interpreter(folder: Path, version: str, executable: str) -> int:
 
     try:
         asyncio.run(fetch())
-    except rattler.exceptions.SolverError as error:
+    except SolverError as error:
         print("conda-forge has no Python %s for this platform: %s" % (version, error))
         return BAD_REQUEST
     # mrjob imports distutils, which setuptools brings back, and pipes, which Python 3.13 dropped.

@@ -150,6 +150,12 @@ def test_a_requirement_that_cannot_be_had_is_bad_input(hadoop, job):
 
 
 @pytest.mark.full
+def test_a_python_that_does_not_exist_is_bad_input(hadoop):
+    with pytest.raises(hdev.UsageError, match=r"no Python 3\.99"):
+        hadoop.run("wordcount", text="a", python="3.99")
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("python", ["2.7", "3.9", "3.10", "3.12", "3.13", "3.14"])
 def test_each_python_takes_numpy(hadoop, job, python):
     script = "import sys, numpy\nsys.stdin.read()\nprint('%d.%d' % sys.version_info[:2])"

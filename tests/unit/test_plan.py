@@ -10,6 +10,7 @@ from hdev.jobs import mrjob_steps, plan, tuning
 from hdev.jobs.commands import Program
 from hdev.jobs.model import Job, Step
 from hdev.running.client_log import ClientLog
+from hdev.running.submission import stall_reason
 
 CAT = Program("cat", ("cat",))
 UBER = "mapreduce.job.ubertask.enable"
@@ -88,6 +89,19 @@ def test_only_a_script_reducer_with_hdevs_heap_keeps_its_input_in_memory():
     assert keeps(reducer=CAT)
     assert not keeps(reducer=Program("aggregate", ()))
     assert not keeps(reducer=CAT, properties={"mapreduce.reduce.java.opts": "-Xmx100m"})
+
+
+@pytest.mark.parametrize(
+    ("application", "reason"),
+    [
+        ({}, "slow to start"),
+        ({"state": "ACCEPTED", "runningContainers": 0}, "waiting for other jobs"),
+        ({"state": "ACCEPTED", "runningContainers": 1}, "slow to start"),
+        ({"state": "RUNNING", "runningContainers": 1}, "script may be stuck"),
+    ],
+)
+def test_a_job_without_progress_is_given_its_own_reason(application, reason):
+    assert reason in stall_reason(application)
 
 
 def test_the_clients_log():

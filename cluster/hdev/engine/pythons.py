@@ -107,6 +107,8 @@ def _install(engine: Engine, cluster_id: str, tag: str, python: Python, folder: 
         code, output = follow(["start", "--attach", container], engine.listener, report)
         if code == _BAD_REQUEST:
             cure = "Check the names and versions. Tasks have no C compiler, so a compiled package needs a wheel."
+            if folder.startswith("python-"):
+                cure = "Choose another version. If you reach conda-forge through a mirror, it may lack a package."
             raise UsageError(*failure(f"Installing {what} failed", output, cure).args)
         if code:
             raise failure(f"Installing {what} failed", output, "Check the network, and try again.")

@@ -3,8 +3,9 @@
 import queue
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from hdev.engine import daemons, inventory, readiness
 from hdev.engine.daemons import Daemons
@@ -23,6 +24,18 @@ _SUBMIT_SECONDS = 20
 
 class TimedOut(Exception):
     pass
+
+
+def stall_reason(application: Mapping[str, Any]) -> str:
+    """From the resourcemanager's report, which is empty before the job is submitted."""
+    if application.get("state") == "ACCEPTED" and application["runningContainers"] < 1:
+        return "is waiting for other jobs to free the cluster's memory."
+    if application.get("state") != "RUNNING":
+        return "is slow to start: the machine is busy, or the cluster is emulated."
+    return (
+        f"has stalled: no progress for {_STALL_SECONDS} s. A script may be stuck; "
+        "`hdev logs -f` shows its stderr. Ctrl-C kills the job, as --timeout would."
+    )
 
 
 class Submission:
@@ -89,15 +102,8 @@ class Submission:
                 self._check_cluster()
             if now - moved > _STALL_SECONDS and not warned:
                 warned = True
-                self._engine.listener(Note(self._stall_notice()))
-
-    def _stall_notice(self) -> str:
-        if self._daemons.application(self.log.application_id or "none").get("state") == "ACCEPTED":
-            return f"{self._label} is waiting for other jobs to free the cluster's memory."
-        return (
-            f"{self._label} has stalled: no progress for {_STALL_SECONDS} s. A script may be stuck; "
-            "`hdev logs -f` shows its stderr. Ctrl-C kills the job, as --timeout would."
-        )
+                application = self._daemons.application(self.log.application_id or "none")
+                self._engine.listener(Note(f"{self._label} {stall_reason(application)}"))
 
     def _dead(self) -> list[Service]:
         stopped = inventory.look(self._engine, self._live.found.id).not_running()
