@@ -171,6 +171,7 @@ def test_j10_a_timeout_kills_a_sleeping_mapper(hadoop, hadoop_cluster, job, way)
     eventually(lambda: hadoop.exec("pgrep -f mapper.py", service="nodemanager").returncode == 1)
 
 
+@pytest.mark.full
 def test_j10_a_stall_is_noticed_and_logs_can_follow(cli):
     cli.write({"job/mapper.py": SLEEPS, "a.txt": "a"})
     with cli.running("run", "job", "--input", "a.txt") as run:

@@ -50,6 +50,7 @@ def exported(stock, example, flags, run):
     return listing, output
 
 
+@pytest.mark.full
 def test_an_exported_pipeline_runs_with_a_hadoop_client_alone(stock):
     listing, output = exported(stock, "pipeline", ["--cmdenv", "A=two words"], "{}")
     assert "Python 3.11" in listing
