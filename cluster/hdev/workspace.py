@@ -202,9 +202,8 @@ class Workspace:
     def _why_unreachable(self) -> ClusterError:
         time.sleep(daemons.DEATH_NOTICE_SECONDS)
         found = self._lifecycle.look()
-        for service in found.not_running():
-            if service.role in readiness.FOR_FILES:
-                return daemons.death(self._engine, service)
+        if dead := found.not_running(readiness.FOR_FILES):
+            return daemons.death(self._engine, dead[0])
         if daemons.ran_out_of_disk(self._engine, found):
             return ClusterError(*DISK_FULL.args)
         return ClusterError("HDFS did not answer.", "`hdev doctor` checks the cluster, and `hdev up` repairs it.")

@@ -1,5 +1,6 @@
 """What exists on the engine. Labels are hdev's only record of its clusters."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -121,8 +122,10 @@ class Found:
     def container(self, service: str) -> str:
         return self.services[service].container or ""
 
-    def not_running(self) -> list[Service]:
-        return [service for service in self.services.values() if service.state != "running"]
+    def not_running(self, roles: Collection[str] | None = None) -> list[Service]:
+        """Of those roles, or of any."""
+        stopped = (service for service in self.services.values() if service.state != "running")
+        return [service for service in stopped if roles is None or service.role in roles]
 
     @property
     def uniform(self) -> bool:

@@ -111,7 +111,7 @@ class Lifecycle:
             wanted = self._wanted(found, given)
             layout = found.layout
             if layout and layout.fingerprint == wanted.fingerprint and found.uniform and found.state != "stopped":
-                dead = [service for service in found.not_running() if service.role in roles]
+                dead = found.not_running(roles)
                 if not dead and (not repair or found.flags == wanted.flags):
                     # Docker mounts the generated files again for each copy into a container.
                     if repair or not (self._folder() / "compose.yaml").exists():

@@ -30,7 +30,7 @@ class Python:
     requirements: Mapping[str, bytes] = field(default_factory=dict)
 
     @property
-    def _interpreter(self) -> str | None:
+    def interpreter_folder(self) -> str | None:
         return None if self.version == IMAGE_PYTHON else f"python-{self.version}"
 
     @property
@@ -39,7 +39,7 @@ class Python:
 
     @property
     def bin_folder(self) -> str | None:
-        return f"{_ROOT}/{self._interpreter}/bin" if self._interpreter else None
+        return f"{_ROOT}/{self.interpreter_folder}/bin" if self.interpreter_folder else None
 
     @property
     def executable(self) -> str:
@@ -52,7 +52,7 @@ class Python:
 
     def parts(self) -> dict[str, str]:
         """The folders that it needs in the volume, each with its name in messages."""
-        named = {self._interpreter: f"Python {self.version}", self._packages: "the job's requirements.txt"}
+        named = {self.interpreter_folder: f"Python {self.version}", self._packages: "the job's requirements.txt"}
         return {folder: what for folder, what in named.items() if folder}
 
 
@@ -107,7 +107,7 @@ def _install(engine: Engine, cluster_id: str, tag: str, python: Python, folder: 
         code, output = follow(["start", "--attach", container], engine.listener, report)
         if code == _BAD_REQUEST:
             cure = "Check the names and versions. Tasks have no C compiler, so a compiled package needs a wheel."
-            if folder.startswith("python-"):
+            if folder == python.interpreter_folder:
                 cure = "Choose another version. If you reach conda-forge through a mirror, it may lack a package."
             raise UsageError(*failure(f"Installing {what} failed", output, cure).args)
         if code:

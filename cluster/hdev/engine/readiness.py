@@ -32,10 +32,8 @@ class _Wait:
         while not ready():
             if rounds == 0:
                 self.engine.listener(Activity(f"Waiting for {what}"))
-            if rounds % 4 == 3:
-                for dead in inventory.look(self.engine, self.cluster_id).not_running():
-                    if dead.role in self.roles:
-                        raise daemons.death(self.engine, dead)
+            if rounds % 4 == 3 and (dead := inventory.look(self.engine, self.cluster_id).not_running(self.roles)):
+                raise daemons.death(self.engine, dead[0])
             if time.monotonic() - self.started > _PATIENCE_SECONDS:
                 raise ClusterError(
                     f"Gave up waiting for {what} after {_PATIENCE_SECONDS} s.", f"See `hdev logs {service}`."

@@ -106,8 +106,7 @@ class Submission:
                 self._engine.listener(Note(f"{self._label} {stall_reason(application)}"))
 
     def _dead(self) -> list[Service]:
-        stopped = inventory.look(self._engine, self._live.found.id).not_running()
-        return [service for service in stopped if service.role in readiness.FOR_JOBS]
+        return inventory.look(self._engine, self._live.found.id).not_running(readiness.FOR_JOBS)
 
     def _check_cluster(self) -> None:
         if dead := self._dead():
