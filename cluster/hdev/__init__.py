@@ -9,12 +9,12 @@ if TYPE_CHECKING:
     from hdev.cluster import Cluster, clusters, destroy_cluster, stop_cluster
     from hdev.engine.doctor import Check
     from hdev.engine.inventory import Status
+    from hdev.executors.export import Export
     from hdev.jobs.loading import job_names
     from hdev.jobs.options import JobOptions, RunOptions
-    from hdev.running.export import Export
-    from hdev.running.records import Run
-    from hdev.running.result import Result
-    from hdev.running.task_logs import TaskLog
+    from hdev.results.records import Run
+    from hdev.results.result import Result
+    from hdev.results.task_logs import TaskLog
     from hdev.scaffold import init
     from hdev.storage.mirror import PutSummary
     from hdev.storage.webhdfs import Entry
@@ -34,10 +34,10 @@ _MODULES = {
     "engine.inventory": ("Status",),
     "jobs.loading": ("job_names",),
     "jobs.options": ("JobOptions", "RunOptions"),
-    "running.export": ("Export",),
-    "running.records": ("Run",),
-    "running.result": ("Result",),
-    "running.task_logs": ("TaskLog",),
+    "executors.export": ("Export",),
+    "results.records": ("Run",),
+    "results.result": ("Result",),
+    "results.task_logs": ("TaskLog",),
     "scaffold": ("init",),
     "storage.mirror": ("PutSummary",),
     "storage.webhdfs": ("Entry",),

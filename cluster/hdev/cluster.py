@@ -18,9 +18,9 @@ from hdev.errors import HdevError, UsageError
 from hdev.events import Activity, Listener
 from hdev.jobs.options import PathLike
 from hdev.project import Project
-from hdev.running import history, records
-from hdev.running.result import Result
-from hdev.storage import space
+from hdev.results import history, records
+from hdev.results.result import Result
+from hdev.storage import home
 from hdev.workspace import Workspace
 
 
@@ -52,7 +52,7 @@ class Cluster(Workspace):
             "properties": properties,
         }
         found = Project.find(Path(project or "."))
-        super().__init__(Lifecycle(Engine(listener), found, self.name), flags, space.HOME, space.STATE)
+        super().__init__(Lifecycle(Engine(listener), found, self.name), flags, home.HOME, home.STATE)
         self._found_as: list[str] = []
 
     def __enter__(self) -> Self:
@@ -138,14 +138,14 @@ class Cluster(Workspace):
     def workspace(self) -> Iterator[Workspace]:
         """A home folder with its own data sets and runs, removed on exit."""
         user = f"scratch-{os.urandom(4).hex()}"
-        own = Workspace(self._lifecycle, self._flags, f"/user/{user}", f"{space.STATE}/{user}")
+        own = Workspace(self._lifecycle, self._flags, f"/user/{user}", f"{home.STATE}/{user}")
         own._space().hdfs.make_folder(own.home)
         try:
             yield own
         finally:
             if (left := own._space_if_running()) is not None:
                 if records.ids(left):
-                    history.prune(self._engine, self._lifecycle.look().container("namenode"), left, keep=0)
+                    history.prune(self._engine, self._lifecycle.look().namenode, left, keep=0)
                 left.hdfs.delete(own.home)
                 left.hdfs.delete(left.state)
 

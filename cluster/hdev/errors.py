@@ -36,6 +36,27 @@ class ClusterError(HdevError):
     exit_code = 3
 
 
+class DiskFull(ClusterError):
+    def __init__(
+        self,
+        problem: str = "Docker's disk is full.",
+        cure: str = "Free some space: `hdev prune` removes old runs, `hdev rm` files, "
+        "and `docker system prune` what Docker left.",
+    ) -> None:
+        super().__init__(problem, cure)
+
+
+# As the kernel, a datanode, the namenode, a nodemanager and a task each put it.
+_DISK_FULL_SIGNS = (
+    *("no space left", "out of space", "resources are low", "0 node(s) are excluded"),
+    *("usable space is below", "valid local directory"),
+)
+
+
+def tells_of_full_disk(text: str) -> bool:
+    return any(sign in text.lower() for sign in _DISK_FULL_SIGNS)
+
+
 def nearest(word: str, known: Iterable[str]) -> str:
     """A sentence that names the known word most like `word`, or nothing."""
     import difflib  # Kept off the path of `hdev --help`.

@@ -14,22 +14,24 @@ from typing import Any, Unpack, cast
 from hdev import settings
 from hdev.engine import daemons, inventory, readiness
 from hdev.engine.docker_api import DISK_FULL
-from hdev.engine.lifecycle import Lifecycle, Live
+from hdev.engine.lifecycle import Lifecycle, ReadyCluster
 from hdev.errors import ClusterError, HdevError, UsageError, nearest
 from hdev.events import Note
+from hdev.executors import dry_run, export, local, runner
+from hdev.executors.shipment import Shipment
 from hdev.jobs import loading
 from hdev.jobs.model import HDFS
 from hdev.jobs.options import JobOptions, PathLike, Paths, RunOptions, listed
-from hdev.running import dry_run, export, history, inputs, local, records, request, runner
-from hdev.running.records import Run
-from hdev.running.request import Request
-from hdev.running.result import Result
-from hdev.running.shipment import Shipment
-from hdev.running.task_logs import TaskLog
+from hdev.planning import inputs, request
+from hdev.planning.request import Request
+from hdev.results import history, records
+from hdev.results.records import Run
+from hdev.results.result import Result
+from hdev.results.task_logs import TaskLog
 from hdev.storage import download, local_files, webhdfs
-from hdev.storage.content import Conversion
+from hdev.storage.formats import Conversion
+from hdev.storage.home import Home
 from hdev.storage.mirror import PutSummary
-from hdev.storage.space import Space
 from hdev.storage.webhdfs import Entry, WebHdfs
 
 
@@ -121,7 +123,7 @@ class Workspace:
 
     def changes(self, job: PathLike, **options: Unpack[RunOptions]) -> Iterator[None]:
         """Yields at once, and again whenever the job or its local input has changed."""
-        from hdev.running import watching  # Only --watch needs its library.
+        from hdev import watching  # Only --watch needs its library.
 
         path = loading.locate(job, self._jobs_folder())
         watched = [str(path if path.is_dir() else path.parent), *listed(options.get("input"))]
@@ -144,9 +146,7 @@ class Workspace:
     def task_logs(self, run: str | None = None) -> list[TaskLog]:
         """What the scripts of the latest run, or of a given one, wrote to stderr."""
         live = self._live(readiness.FOR_FILES)
-        return history.read_logs(
-            self._engine, live.found.container("namenode"), records.find(self._space(live), run, [])
-        )
+        return history.read_logs(self._engine, live.found.namenode, records.find(self._space(live), run, []))
 
     def logs(self, name: str | None = None, *, tail: int | None = None, follow: bool = False) -> Iterator[str]:
         """As text: the tasks' stderr of a run, the latest by default; or the log of a service."""
@@ -161,14 +161,14 @@ class Workspace:
         space = self._space(live)
         run = records.find(space, name, list(found.services))
         self._engine.listener(Note(f"Run {run.id} of {run.job}: {run.state}"))
-        return history.log_text(self._engine, live.found.container("namenode"), space, run, tail, follow)
+        return history.log_text(self._engine, live.found.namenode, space, run, tail, follow)
 
     def prune(self, keep: int = 10) -> list[str]:
         """Removes staged input and all but the newest runs. Gives the ids of those removed."""
         if self._lifecycle.look().state == "absent":
             return []
         live = self._live(readiness.FOR_FILES)
-        return history.prune(self._engine, live.found.container("namenode"), self._space(live), keep)
+        return history.prune(self._engine, live.found.namenode, self._space(live), keep)
 
     def exec(self, *command: str | Sequence[str], service: str = "namenode") -> "subprocess.CompletedProcess[str]":
         """Runs a command at /app and captures its output. One string is split into words, with no shell."""
@@ -191,13 +191,13 @@ class Workspace:
             words += [f"--user={live.layout.exec_user}", "--workdir=/app"]
         return [*words, chosen.container or ""]
 
-    def _live(self, roles: Collection[str]) -> Live:
+    def _live(self, roles: Collection[str]) -> ReadyCluster:
         return self._lifecycle.ensure(self._flags, roles)
 
-    def _space(self, live: Live | None = None) -> Space:
+    def _space(self, live: ReadyCluster | None = None) -> Home:
         live = live or self._live(readiness.FOR_FILES)
         hdfs = WebHdfs(live.layout.address("hdfs"), self.home, self._why_unreachable)
-        return Space(hdfs, self._project, self._engine.listener, live.found.id, self._state)
+        return Home(hdfs, self._project, self._engine.listener, live.found.id, self._state)
 
     def _why_unreachable(self) -> ClusterError:
         time.sleep(daemons.DEATH_NOTICE_SECONDS)
@@ -208,15 +208,15 @@ class Workspace:
             return ClusterError(*DISK_FULL.args)
         return ClusterError("HDFS did not answer.", "`hdev doctor` checks the cluster, and `hdev up` repairs it.")
 
-    def _found_without_starting(self) -> inventory.Found:
+    def _found_without_starting(self) -> inventory.Inventory:
         try:
             return self._lifecycle.look()
         except ClusterError:
-            return inventory.Found("")
+            return inventory.Inventory("")
 
-    def _space_if_running(self) -> Space | None:
+    def _space_if_running(self) -> Home | None:
         found = self._found_without_starting()
-        return self._space(Live(found, found.layout)) if found.state == "running" and found.layout else None
+        return self._space(ReadyCluster(found, found.layout)) if found.state == "running" and found.layout else None
 
     def _jobs_folder(self) -> Path:
         return self._project.root / settings.load(self._project.root).jobs
@@ -248,7 +248,7 @@ class Workspace:
         if checked.job.mrjob:
             checked.pack([])
             live = self._live(())
-            sent = Shipment(self._engine, live.found.container("namenode"), records.new_id())
+            sent = Shipment(self._engine, live.found.namenode, records.new_id())
             try:
                 sent.send_job(checked.job, checked.contents)
                 runner.describe(self._engine, live, self._space(live), checked, sent)

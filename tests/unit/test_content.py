@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdev import UsageError
-from hdev.running import local
-from hdev.storage import content, local_files
-from hdev.storage.content import Conversion
+from hdev.executors import local
+from hdev.storage import formats, local_files
+from hdev.storage.formats import Conversion
 from support import write
 
 SIZES = st.integers(1, 20)
@@ -27,23 +27,23 @@ def cut(data, size):
 
 @given(st.text(), SIZES, st.sampled_from(["utf-16", "utf-32", "gb18030"]))
 def test_conversion_does_not_depend_on_where_pieces_end(text, size, encoding):
-    assert b"".join(content.to_utf8(cut(text.encode(encoding), size), encoding, Path())) == text.encode()
+    assert b"".join(formats.to_utf8(cut(text.encode(encoding), size), encoding, Path())) == text.encode()
 
 
 @given(st.lists(st.binary(), min_size=1, max_size=3), SIZES, st.sampled_from([".gz", ".bz2", ".deflate"]))
 def test_decompression_of_several_members(members, size, ending):
     pack = {".gz": gzip.compress, ".bz2": bz2.compress, ".deflate": zlib.compress}[ending]
     packed = b"".join(map(pack, members))
-    assert b"".join(content.decompressed(f"a{ending}", cut(packed, size))) == b"".join(members)
+    assert b"".join(formats.decompressed(f"a{ending}", cut(packed, size))) == b"".join(members)
 
 
 @pytest.mark.parametrize(("name", "pack"), [("a.gz", gzip.compress), ("a.bz2", bz2.compress)])
 def test_decompression_is_bounded_and_notices_a_short_file(name, pack):
     packed = pack(bytes(5_000_000))
-    sizes = [len(piece) for piece in content.decompressed(name, [packed])]
+    sizes = [len(piece) for piece in formats.decompressed(name, [packed])]
     assert (sum(sizes), max(sizes)) == (5_000_000, 1 << 20)
     with pytest.raises(UsageError, match="ends early"):
-        list(content.decompressed(name, [packed[:-3]]))
+        list(formats.decompressed(name, [packed[:-3]]))
 
 
 @given(st.text("a\r\n\x0b\x85").map(str.encode), SIZES)
@@ -100,7 +100,7 @@ def tar_of_text():
 )
 def test_what_hadoop_would_misread_is_named(name, head, message):
     with pytest.raises(UsageError, match=message):
-        content.require_text(name, head)
+        formats.require_text(name, head)
 
 
 def test_links_that_cannot_be_followed_are_named(tmp_path):

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from hdev.running.records import Run
+from hdev.results.records import Run
 from hdev.storage.index import Index, Stored
 
 INDEX_1 = b"""{"format": 1, "sources": {"/user/hadoop/data": {"local": "data", "encoding": "gbk", "raw": false,

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from hdev import UsageError
-from hdev.jobs import commands, contents, discovery, loading
+from hdev.jobs import commands, discovery, loading, manifest
 from support import MRJOB, WORDCOUNT
 
 READS = "import sys\nsys.stdin.read()"
@@ -160,7 +160,7 @@ def test_what_is_shipped(job):
     (folder / "out").symlink_to("../secret")
     (folder / "loop").symlink_to(".")
     (folder / "alias").symlink_to("lib/words.txt")
-    found = contents.scan(folder, [folder / "data"])
+    found = manifest.scan(folder, [folder / "data"])
     assert set(found.sizes) == {"mapper.py", "lib/words.txt", "alias"}
     assert found.why_missing("./data/a") == "is the job's input or output"
 
@@ -168,6 +168,6 @@ def test_what_is_shipped(job):
 def test_a_huge_job_is_refused_with_its_largest_files(job):
     folder = job(WORDCOUNT)
     with (folder / "dump.tar").open("wb") as file:
-        file.truncate(contents.MOST_BYTES)
+        file.truncate(manifest.MOST_BYTES)
     with pytest.raises(UsageError, match=r"100\.0 MB  dump\.tar(.|\n)*\.hdevignore"):
-        contents.check_size(folder, contents.scan(folder))
+        manifest.check_size(folder, manifest.scan(folder))

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdev import UsageError
-from hdev.jobs import mrjob_steps, plan, tuning
+from hdev.executors.client_log import ClientLog
+from hdev.executors.submission import stall_reason
+from hdev.jobs import mrjob_steps
 from hdev.jobs.commands import Program
 from hdev.jobs.model import Job, Step
-from hdev.running.client_log import ClientLog
-from hdev.running.submission import stall_reason
+from hdev.planning import streaming, tuning
 
 CAT = Program("cat", ("cat",))
 UBER = "mapreduce.job.ubertask.enable"
@@ -18,13 +19,13 @@ UBER = "mapreduce.job.ubertask.enable"
 
 def planned(cluster=None, **fields):
     step = Step("s", CAT, **fields)
-    site = plan.Site("python3", ["w", "j"], lambda side: side.source, properties=cluster or {})
-    return plan.arguments(Job("j", None, (step,)), step, site, ["in"], "out", {"tuned": "1"})
+    site = streaming.Site("python3", ["w", "j"], lambda side: side.source, properties=cluster or {})
+    return streaming.arguments(Job("j", None, (step,)), step, site, ["in"], "out", {"tuned": "1"})
 
 
 @given(st.lists(st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]))))
 def test_any_words_survive_streamings_splitting(words):
-    encoded = plan.wrapper_arguments(Step("s", CAT), "mapper", Program("", tuple(words)), {})
+    encoded = streaming.wrapper_arguments(Step("s", CAT), "mapper", Program("", tuple(words)), {})
     assert not any(mark in word for word in encoded for mark in " \"'$")
     assert [hdev_task.decode(word) for word in " ".join(encoded).split(" ")[1:]] == words
 

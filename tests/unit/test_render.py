@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from hdev.engine import daemons, host_network, ports, render, sizing
 from hdev.engine.docker_api import failure
-from hdev.engine.inventory import Layout
+from hdev.engine.inventory import ClusterLayout
 
 TEXT = st.text(st.characters(exclude_categories=["Cs", "Cc", "Cn", "Zl", "Zp"]), min_size=1)
 
 
 def generated(profile="fast", folder="/p", **properties):
-    layout = Layout("f", profile, 2, 3, ports.INNER, "tag", "0:0", 1024, 2048, properties)
+    layout = ClusterLayout("f", profile, 2, 3, ports.INNER, "tag", "0:0", 1024, 2048, properties)
     sizes = sizing.divide(None, 8000, 2, 3) if profile == "fast" else None
     labels = {"hdev.cluster": "id", "hdev.path": folder}
     return render.files(

@@ -10,23 +10,18 @@ import requests
 
 from hdev.engine import volumes
 from hdev.engine.docker_api import DISK_FULL, NOT_LOCAL_CURE, Engine
-from hdev.engine.inventory import Found, Layout, Service
+from hdev.engine.inventory import ClusterLayout, Inventory, Service
 from hdev.errors import ClusterError
+from hdev.loopback import local_session
 
 # Docker reports a container's end a moment after that of its processes.
 DEATH_NOTICE_SECONDS = 1
 
 
-def local_session() -> requests.Session:
-    session = requests.Session()
-    session.trust_env = False  # Else HTTP_PROXY would capture calls to 127.0.0.1.
-    return session
-
-
 class Daemons:
     """Their web APIs, through the gateway. An answer of None means that the daemon gave none."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ClusterLayout) -> None:
         self._layout = layout
         self._session = local_session()
 
@@ -88,7 +83,7 @@ def log(engine: Engine, container: str, tail: int | None = None, follow: bool = 
         yield from codecs.iterdecode(pieces, "utf-8", "replace")
 
 
-def ran_out_of_disk(engine: Engine, found: Found) -> bool:
+def ran_out_of_disk(engine: Engine, found: Inventory) -> bool:
     """A datanode that cannot store a block may just close the connection. Only its log says why."""
     with engine.calling() as api:
         names = [service.container for service in found.services.values() if service.role == "datanode"]

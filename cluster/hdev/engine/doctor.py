@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hdev import settings, wording
 from hdev.engine import daemons, images, readiness, sizing, volumes
 from hdev.engine.docker_api import DISK_FULL, Engine
-from hdev.engine.inventory import Found, Service
+from hdev.engine.inventory import Inventory, Service
 from hdev.engine.lifecycle import Lifecycle
 from hdev.errors import ClusterError, HdevError
 
@@ -52,7 +52,7 @@ def _plugin(engine: Engine, name: str) -> str:
     return f"`docker {name}` works"
 
 
-def _memory(lifecycle: Lifecycle, found: Found) -> str:
+def _memory(lifecycle: Lifecycle, found: Inventory) -> str:
     chosen, _ = settings.resolve(lifecycle.project.root, found.flags, {})
     engine_mb = lifecycle.engine.info["MemTotal"] >> 20
     sizes = sizing.divide(chosen.memory, engine_mb, chosen.workers, chosen.datanodes or found.stored_datanodes or 1)
@@ -69,7 +69,7 @@ def _architecture(engine: Engine) -> str:
     return f"{wanted}, native"
 
 
-def _disk(engine: Engine, found: Found) -> str:
+def _disk(engine: Engine, found: Inventory) -> str:
     image = images.name("datanode", images.tag(engine))
     words = ["run", "--rm", "--pull=never", "--network=none"]
     if "datanode-1" in found.volumes:
@@ -85,7 +85,7 @@ def _disk(engine: Engine, found: Found) -> str:
     return f"{wording.size(free)} free"
 
 
-def _volumes(found: Found) -> str:
+def _volumes(found: Inventory) -> str:
     volumes.check(found, found.stored_datanodes)
     return f"format {volumes.FORMAT_VERSION}" if found.volumes else "none yet"
 
@@ -96,7 +96,7 @@ def _service(engine: Engine, service: Service) -> str:
     return "running"
 
 
-def _usable(engine: Engine, found: Found) -> str:
+def _usable(engine: Engine, found: Inventory) -> str:
     if not found.layout:
         raise ClusterError("Another release of hdev started the cluster.", "`hdev up` updates it.")
     readiness.wait(engine, found.id, found.layout, readiness.EVERYTHING)

@@ -28,7 +28,7 @@ COMPOSE_VOLUME = "com.docker.compose.volume"
 State = Literal["running", "degraded", "stopped", "absent"]
 
 
-class Layout(msgspec.Struct, frozen=True):
+class ClusterLayout(msgspec.Struct, frozen=True):
     """What a cluster was started with. Every container carries it."""
 
     fingerprint: str
@@ -85,7 +85,7 @@ class Status:
 
 
 @dataclass
-class Found:
+class Inventory:
     """One cluster's containers, newest first, and its volumes by their short names."""
 
     id: str
@@ -98,8 +98,8 @@ class Found:
         return str(next((item["Labels"][key] for item in carriers if key in item["Labels"]), ""))
 
     @cached_property
-    def layout(self) -> Layout | None:
-        return _decode(self.label(LAYOUT), Layout)  # type: ignore[no-any-return]
+    def layout(self) -> ClusterLayout | None:
+        return _decode(self.label(LAYOUT), ClusterLayout)  # type: ignore[no-any-return]
 
     @property
     def flags(self) -> HeldFlags:
@@ -119,8 +119,10 @@ class Found:
                 services[name] = Service(name, role, container["State"], container["Names"][0].lstrip("/"))
         return services
 
-    def container(self, service: str) -> str:
-        return self.services[service].container or ""
+    @property
+    def namenode(self) -> str:
+        """The container in which clients run."""
+        return self.services["namenode"].container or ""
 
     def not_running(self, roles: Collection[str] | None = None) -> list[Service]:
         """Of those roles, or of any."""
@@ -151,8 +153,8 @@ class Found:
         )
 
 
-def look(engine: Engine, cluster_id: str) -> Found:
-    found = Found(cluster_id)
+def look(engine: Engine, cluster_id: str) -> Inventory:
+    found = Inventory(cluster_id)
     with engine.calling() as api:
         # By Compose's label, which the services of an override file have too.
         containers = api.containers(all=True, filters={"label": f"{COMPOSE_PROJECT}={cluster_id}"})
@@ -162,7 +164,7 @@ def look(engine: Engine, cluster_id: str) -> Found:
     return found
 
 
-def survey(engine: Engine) -> list[Found]:
+def survey(engine: Engine) -> list[Inventory]:
     with engine.calling() as api:
         items = api.containers(all=True, filters={"label": CLUSTER})
         items += api.volumes(filters={"label": CLUSTER})["Volumes"] or []

@@ -16,9 +16,10 @@ from docker.errors import NotFound
 from hdev import bundled, settings
 from hdev.engine import daemons, images, inventory, ports, pythons, readiness, sizing, volumes
 from hdev.engine.docker_api import Engine, failure
-from hdev.engine.inventory import Found, Layout
+from hdev.engine.inventory import ClusterLayout, Inventory
 from hdev.errors import UsageError
 from hdev.events import Activity, Command, Note
+from hdev.jobs.python import Python
 from hdev.project import Project
 from hdev.settings import HeldFlags, Settings
 
@@ -28,11 +29,11 @@ _INDEPENDENT = {"gateway", "historyserver"}
 
 
 @dataclass(frozen=True)
-class Live:
+class ReadyCluster:
     """A cluster that is ready for work."""
 
-    found: Found
-    layout: Layout
+    found: Inventory
+    layout: ClusterLayout
 
 
 @dataclass(frozen=True)
@@ -51,18 +52,18 @@ class Lifecycle:
         self.engine, self.project, self.name = engine, project, name
         self._project_id: str | None = None
 
-    def look(self) -> Found:
+    def look(self) -> Inventory:
         """What exists of this cluster. Its id is empty while the project has never had one."""
         self._project_id = self._project_id or self.project.remembered_id() or self._recover_id()
         if not self._project_id:
-            return Found("")
+            return Inventory("")
         suffix = "" if self.name == "default" else f"-{self.name}"
         return inventory.look(self.engine, self._project_id + suffix)
 
-    def up(self, given: Mapping[str, Any]) -> Live:
+    def up(self, given: Mapping[str, Any]) -> ReadyCluster:
         return self._converge(given, readiness.EVERYTHING, repair=True)
 
-    def ensure(self, given: Mapping[str, Any], roles: Collection[str]) -> Live:
+    def ensure(self, given: Mapping[str, Any], roles: Collection[str]) -> ReadyCluster:
         """Starts a stopped cluster, and applies changed settings. A daemon that died is reported, not hidden."""
         return self._converge(given, roles, repair=False)
 
@@ -94,7 +95,7 @@ class Lifecycle:
                 return found.label(inventory.PROJECT)
         return None
 
-    def _identified(self) -> Found:
+    def _identified(self) -> Inventory:
         if (found := self.look()).id:
             return found
         with self.project.lock(".project"):
@@ -102,7 +103,7 @@ class Lifecycle:
                 self.project.remember_id(self.project.new_id())
         return self.look()
 
-    def _converge(self, given: Mapping[str, Any], roles: Collection[str], repair: bool) -> Live:
+    def _converge(self, given: Mapping[str, Any], roles: Collection[str], repair: bool) -> ReadyCluster:
         # Bad settings and a missing engine are found before anything is written to the project.
         settings.resolve(self.project.root, {}, given)
         _ = self.engine.api
@@ -118,12 +119,12 @@ class Lifecycle:
                         self._generate(found, wanted)
                     if roles:
                         readiness.wait(self.engine, found.id, layout, roles)
-                    return Live(found, layout)
+                    return ReadyCluster(found, layout)
                 if not repair:
                     raise daemons.death(self.engine, dead[0])
             return self._start(found, wanted)
 
-    def _wanted(self, found: Found, given: Mapping[str, Any]) -> _Wanted:
+    def _wanted(self, found: Inventory, given: Mapping[str, Any]) -> _Wanted:
         chosen, flags = settings.resolve(self.project.root, found.flags, given)
         datanodes = chosen.datanodes or found.stored_datanodes or 1
         volumes.check(found, datanodes)
@@ -150,7 +151,7 @@ class Lifecycle:
             ) from error
         return jobs
 
-    def _start(self, found: Found, wanted: _Wanted) -> Live:
+    def _start(self, found: Inventory, wanted: _Wanted) -> ReadyCluster:
         changed = found.layout is not None and found.layout.fingerprint != wanted.fingerprint
         if found.state == "absent":  # Before minutes of building. Later, only when Compose fails.
             self.engine.require_plugin("compose")
@@ -174,9 +175,9 @@ class Lifecycle:
             time.sleep(1)
             layout = self._generate(self.look(), wanted)
         readiness.wait(self.engine, found.id, layout, readiness.EVERYTHING)
-        return Live(self.look(), layout)
+        return ReadyCluster(self.look(), layout)
 
-    def _generate(self, found: Found, wanted: _Wanted, make_volumes: bool = False) -> Layout:
+    def _generate(self, found: Inventory, wanted: _Wanted, make_volumes: bool = False) -> ClusterLayout:
         from hdev.engine import render  # Jinja is slow to import, and a running cluster does not need it.
 
         chosen = wanted.settings
@@ -184,7 +185,7 @@ class Lifecycle:
         if chosen.profile == "fast" or chosen.memory:
             sizes = sizing.divide(chosen.memory, self.engine.info["MemTotal"] >> 20, chosen.workers, wanted.datanodes)
         jobs = self._jobs_folder(chosen)
-        layout = Layout(
+        layout = ClusterLayout(
             fingerprint=wanted.fingerprint,
             profile=chosen.profile,
             workers=chosen.workers,
@@ -206,7 +207,7 @@ class Lifecycle:
         }
         user = found.label(inventory.USER) or _daemon_user()  # Stored data must keep its owner.
         stamps = {inventory.FORMAT: str(volumes.FORMAT_VERSION), inventory.HADOOP: images.HADOOP_VERSION}
-        python = pythons.Python(chosen.python or settings.IMAGE_PYTHON)
+        python = Python(chosen.python or settings.IMAGE_PYTHON)
         blueprint = render.Blueprint(
             layout=layout,
             sizes=sizes,
@@ -226,7 +227,7 @@ class Lifecycle:
             pythons.provide(self.engine, self.project, found.id, layout.image_tag, python)
         return layout
 
-    def _ports(self, found: Found) -> dict[str, int]:
+    def _ports(self, found: Inventory) -> dict[str, int]:
         kept = found.layout.ports if found.layout else {}
         gateway = found.services.get("gateway")
         if kept and gateway and gateway.state in ("running", "paused"):
@@ -254,7 +255,7 @@ class Lifecycle:
         ]
 
 
-def stop(engine: Engine, found: Found) -> None:
+def stop(engine: Engine, found: Inventory) -> None:
     """HDFS has every finished write on disk, so a daemon that lingers is killed."""
     running = [item["Id"] for item in found.containers if item["State"] in ("running", "paused", "restarting")]
     if running:
@@ -264,7 +265,7 @@ def stop(engine: Engine, found: Found) -> None:
             _each(running, lambda name: api.stop(name, timeout=1))
 
 
-def remove(engine: Engine, found: Found) -> None:
+def remove(engine: Engine, found: Inventory) -> None:
     """Everything with this cluster's labels, whether or not its folder still exists."""
     engine.listener(Command(("docker", "compose", f"--project-name={found.id}", "down", "--volumes")))
     own = {"label": f"{inventory.COMPOSE_PROJECT}={found.id}"}
@@ -278,7 +279,7 @@ def remove(engine: Engine, found: Found) -> None:
             api.remove_volume(name)
 
 
-def find(engine: Engine, cluster_id: str) -> Found:
+def find(engine: Engine, cluster_id: str) -> Inventory:
     clusters = {found.id: found for found in inventory.survey(engine)}
     if cluster_id not in clusters:
         raise UsageError(f"hdev has no cluster with the id {cluster_id}.", "`hdev list` shows the ids.")

@@ -3,8 +3,6 @@
 import os
 import tarfile
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from docker.errors import NotFound
@@ -14,46 +12,11 @@ from hdev.engine import host_network, images
 from hdev.engine.docker_api import Engine, failure, follow
 from hdev.errors import UsageError
 from hdev.events import Activity, Note
+from hdev.jobs.python import ROOT, Python
 from hdev.project import Project
-from hdev.settings import IMAGE_PYTHON
 
 INSTALLER = "hdev.installer"
-_ROOT = "/opt/pythons"
 _BAD_REQUEST = 2  # The installer's exit code when what was asked for cannot be had.
-
-
-@dataclass(frozen=True)
-class Python:
-    """An interpreter, and a job's requirements.txt with the local files that it names."""
-
-    version: str
-    requirements: Mapping[str, bytes] = field(default_factory=dict)
-
-    @property
-    def interpreter_folder(self) -> str | None:
-        return None if self.version == IMAGE_PYTHON else f"python-{self.version}"
-
-    @property
-    def _packages(self) -> str | None:
-        return f"packages-{self.version}-{bundled.digest(self.requirements)}" if self.requirements else None
-
-    @property
-    def bin_folder(self) -> str | None:
-        return f"{_ROOT}/{self.interpreter_folder}/bin" if self.interpreter_folder else None
-
-    @property
-    def executable(self) -> str:
-        return f"{self.bin_folder}/python" if self.bin_folder else "/usr/bin/python3"
-
-    @property
-    def environment(self) -> dict[str, str]:
-        # Unlike PYTHONPATH, a user base also runs the .pth files that some packages need.
-        return {"PYTHONUSERBASE": f"{_ROOT}/{self._packages}"} if self._packages else {}
-
-    def parts(self) -> dict[str, str]:
-        """The folders that it needs in the volume, each with its name in messages."""
-        named = {self.interpreter_folder: f"Python {self.version}", self._packages: "the job's requirements.txt"}
-        return {folder: what for folder, what in named.items() if folder}
 
 
 def provide(engine: Engine, project: Project, cluster_id: str, image_tag: str, python: Python) -> None:
@@ -78,7 +41,7 @@ def _is_present(engine: Engine, container: str, python: Python) -> bool:
                 return False
         except NotFound:
             return False
-    markers = [f"{_ROOT}/{folder}.complete" for folder in python.parts()]
+    markers = [f"{ROOT}/{folder}.complete" for folder in python.parts()]
     return engine.execute(container, ["ls", *markers]).capture().returncode == 0
 
 
@@ -87,9 +50,9 @@ def _install(engine: Engine, cluster_id: str, tag: str, python: Python, folder: 
     engine.command(["rm", "--force", container])  # Left by an hdev that was killed.
     # The host's network reaches a proxy or an index that listens on 127.0.0.1.
     words = ["create", f"--name={container}", f"--label={INSTALLER}={cluster_id}", "--user=0", "--network=host"]
-    words += [f"--volume={cluster_id}_pythons:{_ROOT}", *(f"--env={name}" for name in host_network.proxy_variables())]
+    words += [f"--volume={cluster_id}_pythons:{ROOT}", *(f"--env={name}" for name in host_network.proxy_variables())]
     words += ["--init", images.name("nodemanager", tag), "python3", "/tmp/install/install_python.py"]
-    created = engine.command([*words, f"{_ROOT}/{folder}", python.version, python.executable])
+    created = engine.command([*words, f"{ROOT}/{folder}", python.version, python.executable])
     if created.returncode:
         raise failure(f"The installer for {what} could not start", created.stdout)
     try:
@@ -113,7 +76,7 @@ def _install(engine: Engine, cluster_id: str, tag: str, python: Python, folder: 
         if code:
             raise failure(f"Installing {what} failed", output, "Check the network, and try again.")
         if fetched:
-            _save(engine, container, f"{_ROOT}/{folder}", saved)
+            _save(engine, container, f"{ROOT}/{folder}", saved)
     finally:
         engine.command(["rm", "--force", container])
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from hdev.engine import daemons, inventory
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import DISK_FULL, NOT_LOCAL_CURE, Engine
-from hdev.engine.inventory import Layout
+from hdev.engine.inventory import ClusterLayout
 from hdev.errors import ClusterError
 from hdev.events import Activity
 
@@ -21,7 +21,7 @@ _BLOCK_REPORT_SECONDS = 20
 
 
 class _Wait:
-    def __init__(self, engine: Engine, cluster_id: str, layout: Layout, roles: Collection[str]) -> None:
+    def __init__(self, engine: Engine, cluster_id: str, layout: ClusterLayout, roles: Collection[str]) -> None:
         self.engine, self.cluster_id, self.layout, self.roles = engine, cluster_id, layout, roles
         self.daemons = Daemons(layout)
         self.started = time.monotonic()
@@ -83,7 +83,7 @@ class _Wait:
         return sum(node["State"] == "RUNNING" for node in nodes) >= self.layout.workers
 
 
-def wait(engine: Engine, cluster_id: str, layout: Layout, roles: Collection[str]) -> None:
+def wait(engine: Engine, cluster_id: str, layout: ClusterLayout, roles: Collection[str]) -> None:
     waiting = _Wait(engine, cluster_id, layout, roles)
     if "historyserver" in roles or not waiting.hdfs():
         waiting.until("the gateway", "gateway", waiting.gateway)

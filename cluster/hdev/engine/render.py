@@ -11,7 +11,7 @@ import msgspec
 
 from hdev import bundled
 from hdev.engine import images, inventory, ports
-from hdev.engine.inventory import Layout
+from hdev.engine.inventory import ClusterLayout
 from hdev.engine.sizing import DISK_FLOOR_MB, Sizes
 from hdev.settings import HeldFlags
 
@@ -37,7 +37,7 @@ _PATH = "/opt/hadoop/bin:/opt/hadoop/sbin:/opt/java/bin:/usr/local/bin:/usr/bin:
 
 @dataclass(frozen=True)
 class Blueprint:
-    layout: Layout
+    layout: ClusterLayout
     sizes: Sizes | None
     flags: HeldFlags
     labels: dict[str, str]

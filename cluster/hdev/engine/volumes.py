@@ -2,7 +2,7 @@
 
 from hdev.engine import inventory
 from hdev.engine.docker_api import Engine
-from hdev.engine.inventory import Found
+from hdev.engine.inventory import Inventory
 from hdev.errors import ClusterError, UsageError
 
 FORMAT_VERSION = 1
@@ -16,7 +16,7 @@ def names(datanodes: int) -> list[str]:
     return ["namenode", *(f"datanode-{number + 1}" for number in range(datanodes)), "task-logs", "pythons"]
 
 
-def check(found: Found, datanodes: int) -> None:
+def check(found: Inventory, datanodes: int) -> None:
     for volume in found.volumes.values():
         version = volume["Labels"].get(inventory.FORMAT, "0")
         if not version.isdigit() or int(version) > FORMAT_VERSION:
@@ -39,7 +39,7 @@ def check(found: Found, datanodes: int) -> None:
         )
 
 
-def create(engine: Engine, found: Found, wanted: list[str], labels: dict[str, str]) -> None:
+def create(engine: Engine, found: Inventory, wanted: list[str], labels: dict[str, str]) -> None:
     # Not left to Compose, which offers to delete a volume of its own making when its labels change.
     with engine.calling() as api:
         for name in wanted:

@@ -1,1 +1,1 @@
-"""What a job is, and the Streaming commands that it becomes. Nothing here needs Docker."""
+"""From a folder and flags to a `Job`. Nothing here needs Docker."""

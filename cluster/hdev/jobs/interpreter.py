@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hdev import settings
-from hdev.engine.pythons import Python
 from hdev.errors import UsageError
 from hdev.events import Listener, Note
 from hdev.jobs import dialect
 from hdev.jobs.model import Job
-from hdev.storage.content import Conversion
+from hdev.jobs.python import Python
+from hdev.storage.formats import Conversion
 
 _LOCAL_REFERENCE = re.compile(
     r"(?m)^\s*(-[rcf]|--requirement|--constraint|--find-links|-e|(?=\.|\S+\.whl\b))[= ]*(\S+)"

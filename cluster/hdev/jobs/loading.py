@@ -11,7 +11,7 @@ import msgspec
 
 from hdev import bundled, settings, tomlfile, wording
 from hdev.errors import UsageError, nearest
-from hdev.jobs import commands, contents, discovery
+from hdev.jobs import commands, discovery, manifest
 from hdev.jobs.model import HDFS, JOB_INPUT, Job, SideFile, Step
 from hdev.jobs.options import ONE_STEP_KEYS, JobOptions, JobTable, PathLike, StepTable, flag, listed
 from hdev.project import Project
@@ -144,7 +144,7 @@ def _discover(folder: Path, mrjob: str | None, own: dict[str, Any], flagged: lis
         wanted = [role for role in ROLES if own[role] is None and (role == "mapper" or own["reducers"] != 0)]
         taken = [_program(own[role], folder, role, where).script or "" for role in ROLES if own[role]]
         if wanted:
-            scripts = discovery.survey(folder, contents.scan(folder).sizes)
+            scripts = discovery.survey(folder, manifest.scan(folder).sizes)
             chosen = discovery.choose(folder, scripts, wanted, taken)
             mrjob = chosen.pop("mrjob", None)
             own.update(chosen)

@@ -11,10 +11,11 @@ from typing import Any
 
 from hdev import tomlfile
 from hdev.errors import UsageError
-from hdev.jobs import commands, loading, plan
+from hdev.jobs import commands, loading
 from hdev.jobs.commands import PYTHON, Program
 from hdev.jobs.model import Job, SideFile, Step
 from hdev.jobs.options import flag
+from hdev.planning import streaming
 
 _OWN_RUNNER = "mrjob's own runner can: `hdev exec -- python JOB.py -r hadoop INPUT`."
 
@@ -56,7 +57,7 @@ def expand(job: Job, described: dict[str, Any]) -> Job:
                 reducers=options.reducers,
                 partitioner=options.partitioner
                 or described["partitioner"]
-                or (plan.KEY_FIELD_PARTITIONER if sorts else None),
+                or (streaming.KEY_FIELD_PARTITIONER if sorts else None),
                 inputformat=(options.inputformat or described["inputformat"]) if first else None,
                 outputformat=(options.outputformat or described["outputformat"]) if last else None,
                 io=options.io,

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import IO
 
 from hdev.errors import UsageError
-from hdev.jobs.contents import Contents
+from hdev.jobs.manifest import Manifest
 from hdev.jobs.model import Job, SideFile
 
 
-def job_files(job: Job, contents: Contents) -> Iterator[tuple[str, bytes, bool]]:
+def job_files(job: Job, contents: Manifest) -> Iterator[tuple[str, bytes, bool]]:
     """Each file's name, its bytes, and whether it may be executed."""
     programs = {program.script for step in job.steps for program in step.programs().values()}
     for script in programs - contents.sizes.keys():
@@ -35,7 +35,7 @@ def job_files(job: Job, contents: Contents) -> Iterator[tuple[str, bytes, bool]]
         yield name, data, is_script or data.startswith(b"\x7fELF") or bool(path.stat().st_mode & 0o100)
 
 
-def write_archive(job: Job, contents: Contents, target: IO[bytes]) -> None:
+def write_archive(job: Job, contents: Manifest, target: IO[bytes]) -> None:
     with tarfile.open(fileobj=target, mode="w", format=tarfile.GNU_FORMAT) as archive:
         for folder in (".", *contents.folders):
             add_folder(archive, folder)

@@ -19,8 +19,8 @@ from hdev import wording
 from hdev.errors import ClusterError, HdevError, UsageError
 from hdev.events import Listener, Note, Progress
 from hdev.project import Project
-from hdev.storage import content, index, local_files
-from hdev.storage.content import Conversion
+from hdev.storage import formats, index, local_files
+from hdev.storage.formats import Conversion
 from hdev.storage.index import Index, Source, Stored
 from hdev.storage.local_files import LocalFile, Tree
 from hdev.storage.webhdfs import CHUNK, Entry, WebHdfs, in_parallel
@@ -191,7 +191,7 @@ class Mirror:
     def _write_draft(self, numbered: tuple[int, _Upload]) -> tuple[Stored, int]:
         number, upload = numbered
         file, digest, size = upload.file, hashlib.sha256(), 0
-        pieces = content.chunks(file.path)
+        pieces = formats.chunks(file.path)
         first = next(pieces, b"")
         encoding = upload.conversion.source_encoding(file.path.name, first)
 
@@ -209,7 +209,7 @@ class Mirror:
                 size += len(piece)
                 yield piece
 
-        body = counted(content.to_utf8(read(), encoding, file.path) if encoding else read())
+        body = counted(formats.to_utf8(read(), encoding, file.path) if encoding else read())
         self._hdfs.write(f"{self._drafts}/{number}", b"".join(body) if len(first) < CHUNK else body)
         return Stored(upload.name, file.stamp, digest.hexdigest(), encoding), size
 
@@ -228,7 +228,7 @@ def _is_current(stored: Stored, file: LocalFile, conversion: Conversion, same_op
     if file.stamp and file.stamp == stored.stamp and same_options:
         return True
     digest, encoding = hashlib.sha256(), conversion.source_encoding(file.path.name, b"")
-    for number, piece in enumerate(content.chunks(file.path)):
+    for number, piece in enumerate(formats.chunks(file.path)):
         if number == 0:
             encoding = conversion.source_encoding(file.path.name, piece)
         digest.update(piece)

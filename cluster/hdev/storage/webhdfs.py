@@ -14,13 +14,11 @@ from typing import Any, TypeVar
 import hdfs
 import requests
 
-from hdev.engine.daemons import local_session
-from hdev.engine.docker_api import DISK_FULL
-from hdev.errors import ClusterError, HdevError, UsageError
+from hdev.errors import ClusterError, DiskFull, HdevError, UsageError, tells_of_full_disk
+from hdev.loopback import local_session
 
 CHUNK = 1 << 20
 THREADS = 6
-_DISK_SIGNS = ("No space left", "Out of space", "Resources are low", "0 node(s) are excluded")
 # The datanode is dead, or its disk is full.
 _DATANODE_SIGNS = ("could only be written to 0", "are bad. Aborting")
 _USERS_FAULT = (
@@ -90,8 +88,8 @@ class WebHdfs:
             if not error.exception:  # The gateway's own page: nothing answered behind it.
                 raise self._diagnose() from error
             message = str(error.message).partition("\n\tat ")[0]
-            if any(sign in message for sign in _DISK_SIGNS):
-                raise ClusterError(*DISK_FULL.args) from error
+            if tells_of_full_disk(message):
+                raise DiskFull from error
             if any(sign in message for sign in _DATANODE_SIGNS):
                 raise self._diagnose() from error
             if error.exception in _USERS_FAULT:

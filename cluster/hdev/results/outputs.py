@@ -8,10 +8,10 @@ from pathlib import Path
 
 from hdev import wording
 from hdev.errors import UsageError
-from hdev.jobs.contents import is_output_file
+from hdev.jobs.manifest import is_output_file
 from hdev.jobs.model import HDFS
+from hdev.storage.home import STATE
 from hdev.storage.local_files import is_litter
-from hdev.storage.space import STATE
 from hdev.storage.webhdfs import WebHdfs
 
 

@@ -16,13 +16,14 @@ from pathlib import Path
 from hdev import bundled
 from hdev.errors import JobFailed, UsageError
 from hdev.events import Listener, Note
-from hdev.jobs import packing, plan, properties
+from hdev.jobs import packing, properties
 from hdev.jobs.model import HDFS, JOB_INPUT, Step
-from hdev.running import diagnosis, task_logs
-from hdev.running.inputs import Input
-from hdev.running.request import Request
-from hdev.running.result import Counters, Result, add_counters
-from hdev.storage import content
+from hdev.planning import streaming
+from hdev.planning.inputs import Input
+from hdev.planning.request import Request
+from hdev.results import diagnosis, task_logs
+from hdev.results.result import Counters, Result, add_counters
+from hdev.storage import formats
 
 SORT_BYTES = 16 << 20
 _MERGE_WIDTH = 64
@@ -71,7 +72,7 @@ def refuse_what_needs_hadoop(request: Request) -> None:
     needs = [f"Python {asked} (this host's is {host})"] * (asked != host)
     sources = [*request.sources, request.output or ""]
     for step in job.steps:
-        needs += ["more than one reducer"] * (plan.reducer_count(job, step, {}) > 1)
+        needs += ["more than one reducer"] * (streaming.reducer_count(job, step, {}) > 1)
         needs += [
             f"--{key}" for key in ("partitioner", "inputformat", "outputformat", "io", "libjars") if getattr(step, key)
         ]
@@ -79,7 +80,7 @@ def refuse_what_needs_hadoop(request: Request) -> None:
         own = properties.current(step.properties).keys() - {properties.JOB_NAME, properties.REDUCES}
         needs += [f"-D {name}" for name in sorted(own) if _HADOOPS_OWN.match(name)]
         sources += [*step.input, *(side.source for side in step.side_files())]
-    needs += [source for source in sources if source.startswith(HDFS) or source.endswith(content.HADOOP_ONLY_CODECS)]
+    needs += [source for source in sources if source.startswith(HDFS) or source.endswith(formats.HADOOP_ONLY_CODECS)]
     if needs:
         raise UsageError(
             f"--local cannot honour {', '.join(dict.fromkeys(needs))}.", "Leave out --local to use the cluster."
@@ -100,8 +101,8 @@ class LocalRunner:
         if request.python.requirements:
             self._listener(Note(f"--local installs nothing: {sys.executable} must have the job's requirements."))
         sum((request.local[source].input for source in request.local), Input()).announce(self._listener)
-        (self._folder / plan.WRAPPER).write_bytes(bundled.script(plan.WRAPPER))
-        with (self._folder / plan.JOB_ARCHIVE).open("wb") as archive:
+        (self._folder / streaming.WRAPPER).write_bytes(bundled.script(streaming.WRAPPER))
+        with (self._folder / streaming.JOB_ARCHIVE).open("wb") as archive:
             packing.write_archive(job, request.contents, archive)
         for number, step in enumerate(job.steps):
             self._run_step(step, [path for source in job.inputs_of(number) for path in self._files(source)])
@@ -125,7 +126,7 @@ class LocalRunner:
 
     def _read(self, step_name: str | None = None) -> Iterator[bytes]:
         for part in self._files(f"@{step_name or self._request.job.steps[-1].name}"):
-            yield from content.chunks(part)
+            yield from formats.chunks(part)
 
     def _files(self, source: str) -> list[Path]:
         if source == JOB_INPUT:
@@ -137,8 +138,8 @@ class LocalRunner:
     def _run_step(self, step: Step, files: list[Path]) -> None:
         home = self._folder / "steps" / step.name
         (home / "logs").mkdir(parents=True)
-        (home / plan.JOB_ARCHIVE).symlink_to(self._folder / plan.JOB_ARCHIVE)
-        for name, side in plan.link_names(step).items():
+        (home / streaming.JOB_ARCHIVE).symlink_to(self._folder / streaming.JOB_ARCHIVE)
+        for name, side in streaming.link_names(step).items():
             if side.source.startswith("@"):
                 with (home / name).open("wb") as file:
                     file.writelines(self._read(side.source[1:]))
@@ -153,7 +154,7 @@ class LocalRunner:
             return sort(map(_with_tab, lines), lambda line: line.partition(b"\t")[0], home)
 
         parts = [self._task(step, home, "mapper", self._records(path), path) for path in files]
-        if plan.reducer_count(self._request.job, step, {}):
+        if streaming.reducer_count(self._request.job, step, {}):
             if step.combiner:
                 parts = [self._task(step, home, "combiner", ordered(part), None) for part in parts]
             shuffled = ordered(itertools.chain(*parts))
@@ -165,11 +166,11 @@ class LocalRunner:
         (self._output(step.name) / "_SUCCESS").touch()
 
     def _records(self, path: Path) -> Iterator[bytes]:
-        pieces: Iterable[bytes] = content.chunks(path)
+        pieces: Iterable[bytes] = formats.chunks(path)
         is_input = not path.is_relative_to(self._folder)
-        if is_input and (encoding := self._request.conversion.source_encoding(path.name, content.head(path))):
-            pieces = content.to_utf8(pieces, encoding, path)
-        lines = hadoop_lines(content.decompressed(str(path), pieces))
+        if is_input and (encoding := self._request.conversion.source_encoding(path.name, formats.head(path))):
+            pieces = formats.to_utf8(pieces, encoding, path)
+        lines = hadoop_lines(formats.decompressed(str(path), pieces))
         return itertools.chain((line.removeprefix(codecs.BOM_UTF8) for line in itertools.islice(lines, 1)), lines)
 
     def _task(self, step: Step, home: Path, role: str, lines: Iterable[bytes], source: Path | None) -> Iterator[bytes]:
@@ -180,9 +181,9 @@ class LocalRunner:
         environment["mapreduce_task_ismap"] = str(role != "reducer").lower()
         if source:
             environment |= dict.fromkeys(("mapreduce_map_input_file", "map_input_file"), os.path.abspath(source))
-        words = plan.wrapper_arguments(step, role, step.programs()[role], step.cmdenv)
+        words = streaming.wrapper_arguments(step, role, step.programs()[role], step.cmdenv)
         with stdin.open("rb") as given, stdout.open("wb") as taken:
-            command = [sys.executable, str(self._folder / plan.WRAPPER), *words]
+            command = [sys.executable, str(self._folder / streaming.WRAPPER), *words]
             code, stderr = self._wait(
                 subprocess.Popen(
                     command, cwd=home, env=os.environ | environment, stdin=given, stdout=taken, stderr=subprocess.PIPE
@@ -200,7 +201,7 @@ class LocalRunner:
         # Hadoop discards what a reducer prints when it was given no record.
         silent = role != "mapper" and not stdin.stat().st_size
         stdin.unlink()
-        return iter(()) if silent else hadoop_lines(content.chunks(stdout))
+        return iter(()) if silent else hadoop_lines(formats.chunks(stdout))
 
     def _wait(self, process: "subprocess.Popen[bytes]") -> tuple[int, str]:
         timeout = self._request.options.get("timeout")

@@ -13,12 +13,12 @@ from hdev.errors import UsageError
 from hdev.events import Listener, Note
 from hdev.jobs.model import HDFS, Job
 from hdev.jobs.options import RunOptions, Text, listed
-from hdev.jobs.tuning import COMPRESSION_FACTOR
-from hdev.storage import content, local_files
-from hdev.storage.content import Conversion
+from hdev.planning.tuning import COMPRESSION_FACTOR
+from hdev.storage import formats, local_files
 from hdev.storage.download import is_hidden
+from hdev.storage.formats import Conversion
+from hdev.storage.home import Home, short_hash
 from hdev.storage.mirror import Request
-from hdev.storage.space import Space, short_hash
 from hdev.storage.webhdfs import Entry, in_parallel
 
 # Hadoop skips `_a.txt` even when it is named directly. The task wrapper takes this prefix off again.
@@ -49,7 +49,7 @@ class Input:
     def weight(self) -> int:
         """About how many bytes the mappers will read."""
         return sum(
-            size * (COMPRESSION_FACTOR if content.is_compressed(name, b"") else 1) for name, size in self.sizes.items()
+            size * (COMPRESSION_FACTOR if formats.is_compressed(name, b"") else 1) for name, size in self.sizes.items()
         )
 
     def origin(self, path: str) -> str:
@@ -78,7 +78,7 @@ class LocalInput:
     files: dict[str, Path]
     input: Input
 
-    def stage(self, space: Space) -> Input:
+    def stage(self, space: Home) -> Input:
         with space.mirror(self.state) as mirror:
             mirror.sync(self.requests, force=True)
         return self.input
@@ -136,13 +136,13 @@ def examine(typed: str, label: str, conversion: Conversion, staged: str, as_text
             local.files[stored := f"{place}/{inner}".rstrip("/")] = file.path
             local.input.sizes[stored] = file.size
             if as_text and not conversion.raw:
-                head = content.head(file.path)
+                head = formats.head(file.path)
                 if not conversion.source_encoding(file.path.name, head):
-                    content.require_text(str(file.path), head)
+                    formats.require_text(str(file.path), head)
     return local
 
 
-def missing(typed: str, space: Space | None) -> UsageError:
+def missing(typed: str, space: Home | None) -> UsageError:
     if space and space.hdfs.matches(typed):
         return UsageError(f"The input {typed} does not exist here, but it does in HDFS.", f"Write --input hdfs:{typed}")
     return UsageError(
@@ -150,7 +150,7 @@ def missing(typed: str, space: Space | None) -> UsageError:
     )
 
 
-def in_hdfs(space: Space, typed: str, scratch: str | None, as_text: bool) -> Input:
+def in_hdfs(space: Home, typed: str, scratch: str | None, as_text: bool) -> Input:
     """`scratch` is an HDFS folder of the run's own, or None in a dry run."""
     matched = space.hdfs.existing(typed)
     found = Input(labels=[HDFS + space.hdfs.absolute(typed)])
@@ -185,7 +185,7 @@ def in_hdfs(space: Space, typed: str, scratch: str | None, as_text: bool) -> Inp
     return found
 
 
-def implicit(job: Job, space: Space, conversion: Conversion, refresh: bool) -> tuple[list[str], bool]:
+def implicit(job: Job, space: Home, conversion: Conversion, refresh: bool) -> tuple[list[str], bool]:
     """The one candidate for input, as sources, and whether it was put with --raw."""
     own = job.folder / "input"
     data_sets = space.data_sets()
@@ -210,9 +210,9 @@ def implicit(job: Job, space: Space, conversion: Conversion, refresh: bool) -> t
     raise UsageError("There is more than one candidate for the input.", "Choose:\n  " + "\n  ".join(choices))
 
 
-def _require_text(space: Space, entry: Entry) -> None:
-    head = b"".join(space.hdfs.read(entry.path, min(entry.size, content.HEAD_BYTES)))
-    content.require_text(HDFS + entry.path, head)
+def _require_text(space: Home, entry: Entry) -> None:
+    head = b"".join(space.hdfs.read(entry.path, min(entry.size, formats.HEAD_BYTES)))
+    formats.require_text(HDFS + entry.path, head)
 
 
 def _worth_listing(paths: Iterable[str]) -> list[str]:

@@ -12,21 +12,23 @@ from pathlib import Path
 from hdev.engine import pythons
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import DISK_FULL, Engine
-from hdev.engine.lifecycle import Live
+from hdev.engine.lifecycle import ReadyCluster
 from hdev.errors import ClusterError, HdevError, JobFailed, UsageError
 from hdev.events import Activity, Command, Note
-from hdev.jobs import mrjob_steps, packing, plan, properties, tuning
+from hdev.executors import shipment
+from hdev.executors.client_log import ClientLog
+from hdev.executors.shipment import Shipment
+from hdev.executors.submission import KILLED, Submission, TimedOut
+from hdev.jobs import mrjob_steps, packing, properties
 from hdev.jobs.model import HDFS, JOB_INPUT, Job, Step
-from hdev.running import diagnosis, history, inputs, outputs, records, shipment
-from hdev.running.client_log import ClientLog
-from hdev.running.inputs import Input
-from hdev.running.records import Run
-from hdev.running.request import Request, check_memory
-from hdev.running.result import Result, add_counters
-from hdev.running.shipment import Shipment
-from hdev.running.submission import KILLED, Submission, TimedOut
-from hdev.storage import content, download
-from hdev.storage.space import Space
+from hdev.planning import inputs, streaming, tuning
+from hdev.planning.inputs import Input
+from hdev.planning.request import Request, check_memory
+from hdev.results import diagnosis, history, outputs, records
+from hdev.results.records import Run
+from hdev.results.result import Result, add_counters
+from hdev.storage import download, formats
+from hdev.storage.home import Home
 from hdev.storage.webhdfs import Entry
 
 _NOT_ON_YARN = "The job did not run on YARN: Hadoop's client gave it no application id."
@@ -45,17 +47,17 @@ def streaming_arguments(
 ) -> list[str]:
     """`task_mb` is 0 on the stock profile, which is never tuned."""
     job = request.job
-    reducers = plan.reducer_count(job, step, cluster)
+    reducers = streaming.reducer_count(job, step, cluster)
     tuned = tuning.for_step(step, reducers, given.weight, cluster, task_mb) if task_mb else {}
     site = shipment.site(job, run, step.name, request.python, home, cluster)
-    return plan.arguments(job, step, site, [plan.literal(path) for path in given.paths], output, tuned)
+    return streaming.arguments(job, step, site, [streaming.literal(path) for path in given.paths], output, tuned)
 
 
 def output_folder(runs: str, run_id: str, job: Job, step_name: str) -> str:
     return f"{runs}/{run_id}/" + ("output" if step_name == job.steps[-1].name else f"steps/{step_name}")
 
 
-def choose_input(request: Request, space: Space, refresh: bool) -> bool:
+def choose_input(request: Request, space: Home, refresh: bool) -> bool:
     """Fills in the job's input where the user named none. True if its content should be checked."""
     job = request.job
     if request.sources or not any(JOB_INPUT in job.inputs_of(number) for number in range(len(job.steps))):
@@ -71,9 +73,9 @@ def choose_input(request: Request, space: Space, refresh: bool) -> bool:
 
 
 class Runner:
-    def __init__(self, engine: Engine, live: Live, space: Space, request: Request, run_id: str) -> None:
+    def __init__(self, engine: Engine, live: ReadyCluster, space: Home, request: Request, run_id: str) -> None:
         self._engine, self._live, self._space, self._request = engine, live, space, request
-        self._hdfs, self._namenode = space.hdfs, live.found.container("namenode")
+        self._hdfs, self._namenode = space.hdfs, live.found.namenode
         self._shipment = Shipment(engine, self._namenode, run_id)
         self._run = Run(run_id, request.job.name, str(request.job.folder), time.time())
         self._inputs: dict[str, Input] = {}
@@ -196,7 +198,7 @@ class Runner:
             self._engine.listener(
                 Note(f"Running {step.name} ({request.job.steps.index(step) + 1} of {len(request.job.steps)})")
             )
-        has_reducers = plan.reducer_count(request.job, step, layout.properties) > 0
+        has_reducers = streaming.reducer_count(request.job, step, layout.properties) > 0
         submission = Submission(self._engine, self._live, self._label(step), has_reducers, deadline)
         try:
             code = submission.run(arguments, warm)
@@ -267,13 +269,13 @@ class Runner:
         for part in self._parts(folder):
             pieces = self._hdfs.read_whole(part)
             first = next(pieces, b"")
-            if part.name.endswith(content.HADOOP_ONLY_CODECS) or first.startswith(b"SEQ\x06"):
+            if part.name.endswith(formats.HADOOP_ONLY_CODECS) or first.startswith(b"SEQ\x06"):
                 yield from self._read_through_hadoop(part)
             else:
-                yield from content.decompressed(part.name, itertools.chain([first], pieces))
+                yield from formats.decompressed(part.name, itertools.chain([first], pieces))
 
     def _read_through_hadoop(self, part: Entry) -> Iterator[bytes]:
-        execution = self._engine.execute(self._namenode, ["hadoop", "fs", "-text", plan.literal(part.path)])
+        execution = self._engine.execute(self._namenode, ["hadoop", "fs", "-text", streaming.literal(part.path)])
         complaints = b""
         for out, err in execution.stream():
             complaints += err or b""
@@ -284,7 +286,7 @@ class Runner:
             )
 
 
-def describe(engine: Engine, live: Live, space: Space, request: Request, sent: Shipment) -> None:
+def describe(engine: Engine, live: ReadyCluster, space: Home, request: Request, sent: Shipment) -> None:
     """Asks the job's own Python whether it compiles and, for mrjob, what its steps are."""
     pythons.provide(engine, space.project, live.found.id, live.layout.image_tag, request.python)
     sent.check_syntax(request.job, request.scene, request.python)

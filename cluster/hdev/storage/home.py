@@ -11,7 +11,7 @@ from hdev.errors import UsageError
 from hdev.events import Listener, Note
 from hdev.project import Project
 from hdev.storage import index, local_files
-from hdev.storage.content import Conversion
+from hdev.storage.formats import Conversion
 from hdev.storage.mirror import Mirror, PutSummary, Request
 from hdev.storage.webhdfs import WebHdfs
 
@@ -24,7 +24,7 @@ def short_hash(*words: object) -> str:
 
 
 @dataclass(frozen=True)
-class Space:
+class Home:
     hdfs: WebHdfs
     project: Project
     listener: Listener

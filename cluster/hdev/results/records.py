@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import msgspec
 
 from hdev.errors import ClusterError, UsageError, nearest
-from hdev.running.result import Counters
-from hdev.storage.space import Space
+from hdev.results.result import Counters
+from hdev.storage.home import Home
 from hdev.storage.webhdfs import in_parallel
 
 FORMAT_VERSION = 1
@@ -40,7 +40,7 @@ def new_id() -> str:
 
 
 @contextmanager
-def held(space: Space, run_id: str) -> Iterator[None]:
+def held(space: Home, run_id: str) -> Iterator[None]:
     """Marks a run as alive, in a way that a killed process cannot leave behind."""
     try:
         with space.project.lock(f"run-{run_id}"):
@@ -49,19 +49,19 @@ def held(space: Space, run_id: str) -> Iterator[None]:
         space.project.forget_lock(f"run-{run_id}")
 
 
-def is_alive(space: Space, run_id: str) -> bool:
+def is_alive(space: Home, run_id: str) -> bool:
     return space.project.is_locked(f"run-{run_id}")
 
 
-def save(space: Space, run: Run) -> None:
+def save(space: Home, run: Run) -> None:
     space.hdfs.write_json(f"{space.runs}/{run.id}/run.json", msgspec.json.encode(run))
 
 
-def ids(space: Space) -> list[str]:
+def ids(space: Home) -> list[str]:
     return sorted(entry.name for entry in space.hdfs.children(space.runs))
 
 
-def load(space: Space, run_id: str) -> Run | None:
+def load(space: Home, run_id: str) -> Run | None:
     alive = is_alive(space, run_id)  # Asked first: a run that ends between the two questions is not interrupted.
     stored = space.hdfs.read_json(f"{space.runs}/{run_id}/run.json")
     if stored is None:
@@ -74,12 +74,12 @@ def load(space: Space, run_id: str) -> Run | None:
     return run
 
 
-def load_all(space: Space) -> list[Run]:
+def load_all(space: Home) -> list[Run]:
     """Newest first."""
     return [run for run in in_parallel(lambda run_id: load(space, run_id), reversed(ids(space))) if run]
 
 
-def find(space: Space, wanted: str | None, other_names: list[str]) -> Run:
+def find(space: Home, wanted: str | None, other_names: list[str]) -> Run:
     """By its id, an application's id or its job's name; else the latest."""
     known = ids(space)
     for run_id in [wanted] if wanted in known else reversed(known):

@@ -14,16 +14,17 @@ from urllib.parse import quote
 
 from hdev import bundled
 from hdev.engine.docker_api import Engine
-from hdev.engine.pythons import Python
 from hdev.errors import JobFailed, UsageError
-from hdev.jobs import dialect, mrjob_steps, packing, plan
-from hdev.jobs.contents import Contents
+from hdev.jobs import dialect, mrjob_steps, packing
+from hdev.jobs.manifest import Manifest
 from hdev.jobs.model import HDFS, Job, SideFile
-from hdev.running import diagnosis, task_logs
-from hdev.running.diagnosis import Scene
+from hdev.jobs.python import Python
+from hdev.planning import streaming
+from hdev.results import diagnosis, task_logs
+from hdev.results.diagnosis import Scene
 from hdev.storage.webhdfs import absolute
 
-_HELPERS = (plan.WRAPPER, "check_syntax.py", "describe_mrjob.py")
+_HELPERS = (streaming.WRAPPER, "check_syntax.py", "describe_mrjob.py")
 # Runs a command in a copy of the job. Its words are arguments, never part of this text.
 _IN_JOB = 'cd "$0" && { [ -d job ] || { mkdir job && tar -xf hdev_job.tar -C job; }; } && cd job && exec "$@"'
 
@@ -32,7 +33,7 @@ def folder(run_id: str) -> str:
     return f"{task_logs.FOLDER}/{run_id}/shipped"
 
 
-def site(job: Job, run_id: str, step: str, python: Python, home: str, properties: Mapping[str, str]) -> plan.Site:
+def site(job: Job, run_id: str, step: str, python: Python, home: str, properties: Mapping[str, str]) -> streaming.Site:
     names = packing.side_names(job)
 
     def locate(side: SideFile) -> str:
@@ -40,9 +41,9 @@ def site(job: Job, run_id: str, step: str, python: Python, home: str, properties
             return f"{folder(run_id)}/{names[side]}"
         return "hdfs://" + quote(absolute(side.source, home))
 
-    return plan.Site(
+    return streaming.Site(
         python=python.executable,
-        shipped=[f"{folder(run_id)}/{name}" for name in (plan.WRAPPER, plan.JOB_ARCHIVE)],
+        shipped=[f"{folder(run_id)}/{name}" for name in (streaming.WRAPPER, streaming.JOB_ARCHIVE)],
         locate=locate,
         cmdenv={"HDEV_TASK_LOGS": f"{task_logs.FOLDER}/{run_id}/logs/{step}", **python.environment},
         properties=properties,
@@ -53,12 +54,12 @@ class Shipment:
     def __init__(self, engine: Engine, namenode: str, run_id: str) -> None:
         self._engine, self._namenode, self._run_id = engine, namenode, run_id
 
-    def send_job(self, job: Job, contents: Contents) -> None:
+    def send_job(self, job: Job, contents: Manifest) -> None:
         """With its local side files, unless they are known only once mrjob has described it."""
         with tempfile.TemporaryFile() as packed:
             packing.write_archive(job, contents, packed)
             helpers = {name: io.BytesIO(bundled.script(name)) for name in _HELPERS}
-            self._send({plan.JOB_ARCHIVE: packed, **helpers}, None if job.mrjob else job)
+            self._send({streaming.JOB_ARCHIVE: packed, **helpers}, None if job.mrjob else job)
 
     def send_side_files(self, job: Job) -> None:
         self._send({}, job)

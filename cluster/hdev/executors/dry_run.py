@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Mapping
 
+from hdev.executors import runner
 from hdev.jobs.model import HDFS, JOB_INPUT
-from hdev.running import inputs, runner
-from hdev.running.inputs import Input
-from hdev.running.request import Request
-from hdev.storage.space import Space
+from hdev.planning import inputs
+from hdev.planning.inputs import Input
+from hdev.planning.request import Request
+from hdev.storage.home import Home
 from hdev.storage.webhdfs import absolute
 
 RUN_ID = "RUN"
 
 
 def commands(
-    request: Request, space: Callable[[], Space], home: str, state: str, cluster: Mapping[str, str], task_mb: int
+    request: Request, space: Callable[[], Home], home: str, state: str, cluster: Mapping[str, str], task_mb: int
 ) -> list[list[str]]:
     """`space` starts the cluster, so it is called only for input that lies there."""
     job, runs = request.job, f"{state}/runs"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from hdev.running.result import Counters
+from hdev.results.result import Counters
 
 _LOGGED = re.compile(r"\d{4}-\d\d-\d\d [\d:,]+ (\w+) [\w.$]+: (.*)")
 

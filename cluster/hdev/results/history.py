@@ -7,26 +7,26 @@ from pathlib import Path
 
 from hdev.engine.docker_api import Engine
 from hdev.errors import UsageError
-from hdev.jobs.contents import Contents
-from hdev.running import records, task_logs
-from hdev.running.diagnosis import Scene
-from hdev.running.inputs import Input
-from hdev.running.records import Run
-from hdev.running.task_logs import TaskLog
-from hdev.storage.space import Space
+from hdev.jobs.manifest import Manifest
+from hdev.planning.inputs import Input
+from hdev.results import records, task_logs
+from hdev.results.diagnosis import Scene
+from hdev.results.records import Run
+from hdev.results.task_logs import TaskLog
+from hdev.storage.home import Home
 from hdev.storage.webhdfs import in_parallel
 
 
 def read_logs(engine: Engine, namenode: str, run: Run) -> list[TaskLog]:
     """With the paths that the user knows."""
-    scene, given = Scene(Path(run.folder), Contents(), ""), Input(origins=run.origins)
+    scene, given = Scene(Path(run.folder), Manifest(), ""), Input(origins=run.origins)
     return [
         replace(log, text=scene.with_own_paths(log.text), input=log.input and given.origin(log.input))
         for log in task_logs.parse(engine.read_folder(namenode, f"{task_logs.FOLDER}/{run.id}/logs"))
     ]
 
 
-def log_text(engine: Engine, namenode: str, space: Space, run: Run, tail: int | None, follow: bool) -> Iterator[str]:
+def log_text(engine: Engine, namenode: str, space: Home, run: Run, tail: int | None, follow: bool) -> Iterator[str]:
     """`tail` counts lines of each task."""
     shown: dict[tuple[str, ...], int] = {}
     latest = None
@@ -53,7 +53,7 @@ def log_text(engine: Engine, namenode: str, space: Space, run: Run, tail: int | 
         yield run.error + "\n"
 
 
-def prune(engine: Engine, namenode: str, space: Space, keep: int) -> list[str]:
+def prune(engine: Engine, namenode: str, space: Home, keep: int) -> list[str]:
     """Removes all but the newest runs, and staged input. What a running job needs stays."""
     if keep < 0:
         raise UsageError("--keep cannot be negative.", "Give 0 to remove every run.")

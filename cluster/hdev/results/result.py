@@ -9,8 +9,8 @@ from typing import Any
 
 from hdev.errors import UsageError
 from hdev.jobs import mrjob_steps
-from hdev.running import outputs
-from hdev.storage import content
+from hdev.results import outputs
+from hdev.storage import formats
 
 Counters = dict[str, dict[str, int]]
 
@@ -34,7 +34,7 @@ class Result:
 
     def __iter__(self) -> Iterator[str]:
         """Each line, without its end. Bytes that are not UTF-8 come as surrogate escapes."""
-        return (line.decode(errors="surrogateescape") for line in content.lines(self.chunks()))
+        return (line.decode(errors="surrogateescape") for line in formats.lines(self.chunks()))
 
     @cached_property
     def lines(self) -> list[str]:

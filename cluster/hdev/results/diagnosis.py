@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hdev.errors import JobFailed
-from hdev.jobs.contents import Contents
-from hdev.running.task_logs import TaskLog
+from hdev.jobs.manifest import Manifest
+from hdev.results.task_logs import TaskLog
 
 _SHOWN_LINES = 60
 _PACKAGES = {"sklearn": "scikit-learn", "PIL": "pillow", "cv2": "opencv-python-headless", "bs4": "beautifulsoup4"}
@@ -21,7 +21,7 @@ class Scene:
     """What the messages need to know about the job."""
 
     folder: Path
-    contents: Contents
+    contents: Manifest
     python: str
 
     @property

@@ -11,11 +11,11 @@ from hdev.engine import daemons, inventory, readiness
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import Engine
 from hdev.engine.inventory import Service
-from hdev.engine.lifecycle import Live
+from hdev.engine.lifecycle import ReadyCluster
 from hdev.errors import HdevError
 from hdev.events import Activity, Note, Progress
-from hdev.running.client_log import ClientLog
-from hdev.storage import content
+from hdev.executors.client_log import ClientLog
+from hdev.storage import formats
 
 KILLED = 137
 _STALL_SECONDS = 30
@@ -39,7 +39,9 @@ def stall_reason(application: Mapping[str, Any]) -> str:
 
 
 class Submission:
-    def __init__(self, engine: Engine, live: Live, label: str, has_reducers: bool, deadline: float | None) -> None:
+    def __init__(
+        self, engine: Engine, live: ReadyCluster, label: str, has_reducers: bool, deadline: float | None
+    ) -> None:
         self._engine, self._live, self._label = engine, live, label
         self._has_reducers, self._deadline = has_reducers, deadline
         self._daemons = Daemons(live.layout)
@@ -50,7 +52,7 @@ class Submission:
     def run(self, arguments: Sequence[str], warm: bool) -> int:
         """The client's exit code. However else this ends, a working cluster kills the application."""
         command = ["hdev-streaming"] if warm else ["mapred", "streaming"]
-        execution = self._engine.execute(self._live.found.container("namenode"), [*command, *arguments])
+        execution = self._engine.execute(self._live.found.namenode, [*command, *arguments])
         reader = threading.Thread(target=self._read, args=[execution.stream()], daemon=True)
         try:
             reader.start()
@@ -70,7 +72,7 @@ class Submission:
 
     def _read(self, pieces: Iterator[tuple[bytes | None, bytes | None]]) -> None:
         try:
-            for line in content.lines(out or err or b"" for out, err in pieces):
+            for line in formats.lines(out or err or b"" for out, err in pieces):
                 self._lines.put(line.decode(errors="replace"))
         except Exception as error:
             self._lines.put(error)

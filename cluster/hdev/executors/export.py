@@ -10,11 +10,12 @@ from urllib.parse import quote
 
 from hdev import bundled
 from hdev.errors import UsageError
-from hdev.jobs import interpreter, packing, plan, properties
+from hdev.jobs import interpreter, packing, properties
 from hdev.jobs.model import HDFS, JOB_INPUT, SideFile
-from hdev.running import outputs
-from hdev.running.request import Request
-from hdev.storage import content
+from hdev.planning import streaming
+from hdev.planning.request import Request
+from hdev.results import outputs
+from hdev.storage import formats
 
 _START = """\
 #!/usr/bin/env bash
@@ -107,14 +108,14 @@ def _fill(request: Request, folder: Path, needs: list[str]) -> None:
         (folder / "job" / name).write_bytes(data)
         (folder / "job" / name).chmod(0o755 if executable else 0o644)
     (folder / "ship").mkdir()
-    (folder / "ship" / plan.WRAPPER).write_bytes(bundled.script(plan.WRAPPER))
+    (folder / "ship" / streaming.WRAPPER).write_bytes(bundled.script(streaming.WRAPPER))
     for side, name in packing.side_names(job).items():
         if not side.source.startswith((HDFS, "@")):
             (shutil.copytree if os.path.isdir(side.source) else shutil.copy)(side.source, folder / "ship" / name)
 
     python = "python2.7" if request.python.version == "2.7" else "python3"
     one_line = {"name": " ".join(job.name.split()), "needs": " ".join("; ".join(needs).split())}
-    script = _START.format(python=python, archive=plan.JOB_ARCHIVE, **one_line)
+    script = _START.format(python=python, archive=streaming.JOB_ARCHIVE, **one_line)
     uses_steps = len(job.steps) > 1 or bool(request.local)
     script += _REFUSE_EXISTING * uses_steps
     own_inputs = {source: _pack_input(request, source, folder, number) for number, source in enumerate(request.local)}
@@ -132,9 +133,9 @@ def _pack_input(request: Request, source: str, folder: Path, number: int) -> str
     for place, path in local.files.items():
         target = folder / "data" / str(number) / place.removeprefix(f"{local.state}/files/")
         target.parent.mkdir(parents=True, exist_ok=True)
-        encoding = request.conversion.source_encoding(path.name, content.head(path))
+        encoding = request.conversion.source_encoding(path.name, formats.head(path))
         with target.open("wb") as file:
-            file.writelines(content.to_utf8(content.chunks(path), encoding, path) if encoding else content.chunks(path))
+            file.writelines(formats.to_utf8(formats.chunks(path), encoding, path) if encoding else formats.chunks(path))
     return f"{_variable('steps')}/_data/{number}"
 
 
@@ -159,8 +160,10 @@ def _step_commands(request: Request, number: int, own_inputs: dict[str, str]) ->
             + quote(path)
         )
 
-    site = plan.Site(_variable("PYTHON"), [plan.WRAPPER, plan.JOB_ARCHIVE], locate)
-    words = plan.arguments(job, step, site, [place(source) for source in job.inputs_of(number)], place(f"@{step.name}"))
+    site = streaming.Site(_variable("PYTHON"), [streaming.WRAPPER, streaming.JOB_ARCHIVE], locate)
+    words = streaming.arguments(
+        job, step, site, [place(source) for source in job.inputs_of(number)], place(f"@{step.name}")
+    )
     lines = [
         f"hadoop fs -text {_shell_word(place(side.source) + '/part-*')} >{names[side]}\n"
         for side in step.files

@@ -20,7 +20,7 @@ _PART = re.compile(r"part-([mr]-)?\d+(\.\w+)?|_SUCCESS|\..*\.crc")
 
 
 @dataclass
-class Contents:
+class Manifest:
     """Paths are relative to the job. `left_out` has the reason for each that is not shipped."""
 
     sizes: dict[str, int] = field(default_factory=dict)
@@ -36,11 +36,11 @@ def is_output_file(name: str) -> bool:
     return _PART.fullmatch(name) is not None
 
 
-def scan(folder: Path, data: Collection[Path] = ()) -> Contents:
+def scan(folder: Path, data: Collection[Path] = ()) -> Manifest:
     """`data` is the run's input and output, which may lie in the folder too."""
     ignored = _ignore_rules(folder)
     data_paths = {path.resolve() for path in data} | {folder / "input"}
-    contents = Contents()
+    contents = Manifest()
     pending = [folder]
     while pending:
         parent = pending.pop()
@@ -67,13 +67,13 @@ def scan(folder: Path, data: Collection[Path] = ()) -> Contents:
     return contents
 
 
-def check_size(folder: Path, contents: Contents) -> None:
+def check_size(folder: Path, contents: Manifest) -> None:
     total = sum(contents.sizes.values())
     if total > MOST_BYTES or len(contents.sizes) > MOST_FILES:
         _refuse(folder, f"{wording.size(total)} in {wording.counted(len(contents.sizes), 'file')}", contents)
 
 
-def _refuse(folder: Path, amount: str, contents: Contents) -> None:
+def _refuse(folder: Path, amount: str, contents: Manifest) -> None:
     largest = sorted(contents.sizes.items(), key=lambda item: -item[1])[:5]
     raise UsageError(
         f"The job {folder} holds {amount}. Each task gets a copy, so the limit is "

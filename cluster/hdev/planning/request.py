@@ -6,20 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hdev import wording
-from hdev.engine.pythons import Python
 from hdev.errors import UsageError, nearest
 from hdev.events import Listener, Note
-from hdev.jobs import contents, interpreter, loading, plan, properties
-from hdev.jobs.contents import Contents
+from hdev.jobs import interpreter, loading, manifest, properties
+from hdev.jobs.manifest import Manifest
 from hdev.jobs.model import HDFS, Job, Step
 from hdev.jobs.options import PathLike, RunOptions, listed
-from hdev.running import inputs, outputs
-from hdev.running.diagnosis import Scene
-from hdev.running.inputs import LocalInput
+from hdev.jobs.python import Python
+from hdev.planning import inputs, streaming
+from hdev.planning.inputs import LocalInput
+from hdev.results import outputs
+from hdev.results.diagnosis import Scene
 from hdev.settings import Settings
 from hdev.storage import local_files
-from hdev.storage.content import Conversion
-from hdev.storage.space import Space
+from hdev.storage.formats import Conversion
+from hdev.storage.home import Home
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Request:
     # The job's input, each with its name in messages. Empty leaves the choice to `inputs.implicit`.
     sources: dict[str, str] = field(default_factory=dict)
     local: dict[str, LocalInput] = field(default_factory=dict)
-    contents: Contents = field(default_factory=Contents)
+    contents: Manifest = field(default_factory=Manifest)
 
     @property
     def scene(self) -> Scene:
@@ -48,7 +49,7 @@ class Request:
         custom = (step.inputformat and not step.inputformat.endswith("TextInputFormat") for step in self.job.steps)
         return not (self.conversion.raw or any(binary) or any(custom))
 
-    def examine(self, sources: Mapping[str, str], staged: str, running: Callable[[], Space | None]) -> None:
+    def examine(self, sources: Mapping[str, str], staged: str, running: Callable[[], Home | None]) -> None:
         for source, label in sources.items():
             if not source.startswith((HDFS, "@")):
                 local = inputs.examine(source, label, self.conversion, staged, self.reads_text())
@@ -62,8 +63,8 @@ class Request:
         data = [path for source in named if not source.startswith((HDFS, "@")) for path in local_files.matches(source)]
         scripts = {self.job.folder / name for name in self.job.scripts()}
         data = [path for path in (*data, *more_data) if not any(s.is_relative_to(path.resolve()) for s in scripts)]
-        self.contents = contents.scan(self.job.folder, data)
-        contents.check_size(self.job.folder, self.contents)
+        self.contents = manifest.scan(self.job.folder, data)
+        manifest.check_size(self.job.folder, self.contents)
 
 
 def make(typed: PathLike, options: RunOptions, jobs: Path, chosen: Settings, listener: Listener) -> Request:
@@ -89,8 +90,10 @@ def make(typed: PathLike, options: RunOptions, jobs: Path, chosen: Settings, lis
 
 
 def check_step(job: Job, step: Step, listener: Listener) -> None:
-    plan.arguments(job, step, plan.Site("python", [], lambda side: side.name), [], "")  # Raises what it cannot plan.
-    reducers = plan.reducer_count(job, step, {})
+    streaming.arguments(
+        job, step, streaming.Site("python", [], lambda side: side.name), [], ""
+    )  # Raises what it cannot plan.
+    reducers = streaming.reducer_count(job, step, {})
     roles = [f"{role} {program.text}" for role, program in step.programs().items() if reducers or role == "mapper"]
     roles += ["map-only"] * (reducers == 0) + [wording.counted(reducers, "reducer")] * (reducers > 1)
     listener(Note(f"{'Job' if len(job.steps) == 1 else 'Step ' + step.name}: {', '.join(roles)}"))

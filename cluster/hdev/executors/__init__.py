@@ -1,0 +1,1 @@
+"""The consumers of a plan: the cluster, `--local`, `--dry-run` and `export`."""

@@ -1,0 +1,43 @@
+"""The Python that a job's tasks run on, and where a cluster keeps it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hdev import bundled
+from hdev.settings import IMAGE_PYTHON
+
+ROOT = "/opt/pythons"
+
+
+@dataclass(frozen=True)
+class Python:
+    """An interpreter, and a job's requirements.txt with the local files that it names."""
+
+    version: str
+    requirements: Mapping[str, bytes] = field(default_factory=dict)
+
+    @property
+    def interpreter_folder(self) -> str | None:
+        return None if self.version == IMAGE_PYTHON else f"python-{self.version}"
+
+    @property
+    def _packages(self) -> str | None:
+        return f"packages-{self.version}-{bundled.digest(self.requirements)}" if self.requirements else None
+
+    @property
+    def bin_folder(self) -> str | None:
+        return f"{ROOT}/{self.interpreter_folder}/bin" if self.interpreter_folder else None
+
+    @property
+    def executable(self) -> str:
+        return f"{self.bin_folder}/python" if self.bin_folder else "/usr/bin/python3"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        # Unlike PYTHONPATH, a user base also runs the .pth files that some packages need.
+        return {"PYTHONUSERBASE": f"{ROOT}/{self._packages}"} if self._packages else {}
+
+    def parts(self) -> dict[str, str]:
+        """The folders that it needs in the volume, each with its name in messages."""
+        named = {self.interpreter_folder: f"Python {self.version}", self._packages: "the job's requirements.txt"}
+        return {folder: what for folder, what in named.items() if folder}

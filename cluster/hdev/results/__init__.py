@@ -1,0 +1,1 @@
+"""What a run leaves: its result or diagnosis, its record and its logs."""

@@ -1,1 +1,0 @@
-"""Running a job: its input, its progress, its output, and why it failed."""
