@@ -82,9 +82,9 @@ class Cluster(Workspace):
     def urls(self) -> Urls:
         return self._live(readiness.FOR_FILES).found.status().urls
 
-    def up(self) -> Status:
+    def up(self, *, reset: bool = False, force: bool = False) -> Status:
         """Builds the images if needed, starts or repairs the cluster, and waits until a job can run."""
-        live = self._lifecycle.up(self._flags)
+        live = self._lifecycle.up(self._flags, reset=reset, force=force)
         self._engine.listener(Activity(""))
         return live.found.status()
 

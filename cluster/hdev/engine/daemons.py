@@ -3,7 +3,8 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import requests
@@ -64,6 +65,21 @@ class Daemons:
 
     def application(self, application_id: str) -> dict[str, Any]:
         return dict((self._json("yarn", f"/ws/v1/cluster/apps/{application_id}") or {}).get("app") or {})
+
+    def applications(self, **filters: str) -> list[dict[str, Any]]:
+        """By the resourcemanager's own filters, such as `states` and `applicationTags`."""
+        answer = self._json("yarn", "/ws/v1/cluster/apps", params=filters) or {}
+        return list((answer.get("apps") or {}).get("app") or [])
+
+    def wait_for_logs(self, application_ids: Collection[str] | None = None) -> None:
+        """Until the logs of those applications, or of all that have ended, are in HDFS. It gives up in time."""
+        give_up = time.monotonic() + 15
+        while time.monotonic() < give_up and any(
+            app["logAggregationStatus"] in ("NOT_START", "RUNNING")
+            for app in self.applications(states="FINISHED,FAILED,KILLED")
+            if application_ids is None or app["id"] in application_ids
+        ):
+            time.sleep(0.1)
 
     def failed_attempt(self, task_id: str) -> str:
         """Hadoop's own account of why a task failed."""

@@ -82,6 +82,7 @@ class Status:
     profile: str | None = None
     services: list[Service] = field(default_factory=list)
     urls: Urls = Urls()
+    flags: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass

@@ -3,9 +3,9 @@
 import os
 import re
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from hdev import bundled, settings
 from hdev.engine import daemons, images, inventory, ports, pythons, readiness, sizing, volumes
 from hdev.engine.docker_api import Engine, failure
 from hdev.engine.inventory import ClusterLayout, Inventory
-from hdev.errors import UsageError
+from hdev.errors import ClusterError, UsageError
 from hdev.events import Activity, Command, Note
 from hdev.jobs.python import Python
 from hdev.project import Project
@@ -34,6 +34,15 @@ class ReadyCluster:
 
     found: Inventory
     layout: ClusterLayout
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What the next job would run under."""
+
+    settings: Settings
+    task_mb: int
+    largest_task_mb: int
 
 
 @dataclass(frozen=True)
@@ -60,12 +69,28 @@ class Lifecycle:
         suffix = "" if self.name == "default" else f"-{self.name}"
         return inventory.look(self.engine, self._project_id + suffix)
 
-    def up(self, given: Mapping[str, Any]) -> ReadyCluster:
+    def up(self, given: Mapping[str, Any], *, reset: bool = False, force: bool = False) -> ReadyCluster:
         return self._converge(given, readiness.EVERYTHING, repair=True)
 
     def ensure(self, given: Mapping[str, Any], roles: Collection[str]) -> ReadyCluster:
         """Starts a stopped cluster, and applies changed settings. A daemon that died is reported, not hidden."""
         return self._converge(given, roles, repair=False)
+
+    @contextmanager
+    def for_job(self, given: Mapping[str, Any]) -> Iterator[ReadyCluster]:
+        """Applies edits, and keeps the daemons from being restarted until the block ends."""
+        yield self._converge(given, readiness.FOR_JOBS, repair=False)
+
+    def preview(self, given: Mapping[str, Any]) -> Preview:
+        """Starts and writes nothing, and needs no engine."""
+        try:
+            found = self.look()
+        except ClusterError:
+            found = Inventory("")
+        chosen, _ = settings.resolve(self.project.root, found.flags, given)
+        if found.layout:
+            return Preview(chosen, found.layout.task_mb, found.layout.largest_task_mb)
+        return Preview(chosen, 1024, 6144)
 
     def down(self) -> None:
         if self.look().containers:
