@@ -4,34 +4,56 @@ Usage: hdev_task.py ROLE [--env=NAME=VALUE] [--link=SHIPPED/NAME] [--utf8] PROGR
 
 Each word is percent-encoded, and a lone % is the empty word. The program `python` is this interpreter.
 Records pass straight between Hadoop and the script. Only stderr comes through here, to be capped.
+The folder HDEV_TASK_LOGS gets that stderr as TIME.TASK.ROLE.log (or .failed), and the task's state as .json.
+
+The wrapper is two processes. The one that Hadoop started only waits. Its child, the keeper, runs the script from a
+session of its own, so it is still there to end the script's processes when Hadoop's process group is killed.
 """
 
 import codecs
 import errno
 import os
+import re
 import select
 import signal
+import stat
 import subprocess
 import sys
 import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import IO, Dict, List, Optional, Tuple
+    from typing import IO, Callable, Dict, List, Optional, Tuple
+
+    Verdict = Tuple[str, int, str]  # The outcome, the exit code, and a sentence for people.
 
 HEAD_BYTES = 1 << 20
 TAIL_BYTES = 1 << 18
 # Hadoop's buffer and the pipe hide this much unread input; beyond it, the task fails with "Broken pipe".
 HIDDEN_UNREAD_BYTES = 1 << 17
+TICK_SECONDS = 0.1
+RECORD_SECONDS = 2
+# How long a background process may go on with the task's stdout after the script has ended.
+LINGER_SECONDS = 10
+# A background process that has written this much stderr since then is only talking.
+CHATTER_BYTES = 1 << 16
 # hdev stages a file that Hadoop would skip under this prefix.
 VISIBLE = "hdev-visible."
 REPORTER = os.environ.get("stream_stderr_reporter_prefix", "reporter:").encode()  # noqa: SIM112
 PYTHON3 = sys.version_info[0] == 3
+HAS_PROC = os.path.exists("/proc/self/task/%d/children" % os.getpid())
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 def as_bytes(text):
     # type: (str) -> bytes
     return os.fsencode(text) if PYTHON3 else text  # type: ignore[return-value]
+
+
+def as_text(text):
+    # type: (str) -> str
+    return as_bytes(text).decode("utf-8", "replace")
 
 
 def decode(word):
@@ -52,30 +74,74 @@ def to_hadoop(data):
         pass  # The task is already being killed.
 
 
+def can_read(descriptor, seconds=0.0):
+    # type: (int, float) -> bool
+    try:
+        return bool(select.select([descriptor], [], [], seconds)[0])
+    except select.error:  # Python 2 gives up at a signal.
+        return False
+
+
+def stdout_is_full():
+    # type: () -> bool
+    return not select.select([], [1], [], 0)[1]
+
+
+def stdout_is_abandoned():
+    # type: () -> bool
+    """A pipe's writing end turns readable when its reader has gone."""
+    return stat.S_ISFIFO(os.fstat(1).st_mode) and can_read(1)
+
+
 class Log(object):
     """The script's stderr: its start and its end, for Hadoop's log and for `hdev logs`."""
 
-    def __init__(self, role, environment, work):
-        # type: (str, Dict[str, str], str) -> None
-        self.work = as_bytes(work + "/")
-        self.folder = environment.get("HDEV_TASK_LOGS")
-        task = environment.get("mapreduce_task_attempt_id", "task")
-        self.name = "%017.6f.%s.%s" % (time.time(), task, role)
-        self.source = environment.get("mapreduce_map_input_file", "")
+    def __init__(self, stem, source, work):
+        # type: (Optional[str], str, str) -> None
+        self.stem, self.source, self.work = stem, source, as_bytes(work + "/")
         self.file = None  # type: Optional[IO[bytes]]
         self.partial = self.tail = b""
-        self.written = self.dropped = 0
-        self.reported = 0.0
+        self.received = self.written = self.dropped = 0
+        self.reported = self.partial_since = 0.0
 
     def feed(self, data):
         # type: (bytes) -> None
+        self.received += len(data)
         data = self.partial + data
-        end = data.rfind(b"\n") + 1 or (len(data) if len(data) > TAIL_BYTES else 0)
-        data, self.partial = data[:end], data[end:]
+        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 or (len(data) if len(data) > TAIL_BYTES else 0)
+        if end or not self.partial:
+            self.partial_since = time.time()
+        self.partial = data[end:]
+        self.take(data[:end])
+
+    def release_partial(self):
+        # type: () -> None
+        """Shows a line that sits unfinished, unless it may yet become a report."""
+        may_be_report = REPORTER in self.partial or REPORTER.startswith(self.partial)
+        if not may_be_report and time.time() - self.partial_since > 2 * TICK_SECONDS:
+            data, self.partial = self.partial, b""
+            self.take(data)
+
+    def without_reports(self, data):
+        # type: (bytes) -> bytes
+        """Sends them to Hadoop. A counter also counts where it follows a progress bar on the same line."""
+        counter = re.compile(re.escape(REPORTER) + b"counter:[^,]*,[^,]*,-?[0-9]+\\s*$")
+        texts, reports = [], []
+        for line in data.splitlines(True):
+            start = 0
+            if not line.startswith(REPORTER):
+                found = counter.search(line)
+                start = found.start() if found else len(line)
+            texts.append(line[:start])
+            if line[start:]:
+                reports.append(line[start:].rstrip(b"\r\n") + b"\n")
+        to_hadoop(b"".join(reports))
+        return b"".join(texts)
+
+    def take(self, data):
+        # type: (bytes) -> None
         if REPORTER in data:
-            lines = data.splitlines(True)
-            to_hadoop(b"".join(line for line in lines if line.startswith(REPORTER)))
-            data = b"".join(line for line in lines if not line.startswith(REPORTER))
+            data = self.without_reports(data)
         if self.written < HEAD_BYTES:
             self.write(data)
             return
@@ -93,62 +159,252 @@ class Log(object):
             return
         self.written += len(data)
         data = data.replace(self.work, b"")
+        self.to_file(data)
+        # Hadoop sees only finished lines, and after a CR it waits for the next byte.
+        to_hadoop(data if data.endswith(b"\n") else data + b"\n")
+
+    def to_file(self, data):
+        # type: (bytes) -> None
         try:
-            if self.folder and not self.file:
-                self.file = open(os.path.join(self.folder, self.name + ".log"), "wb", 0)
+            if self.stem and not self.file:
+                self.file = open(self.stem + ".log", "wb", 0)
                 self.file.write(as_bytes(self.source.replace("\n", " ")) + b"\n")
             if self.file:
                 self.file.write(data)
         except EnvironmentError:
             pass  # A full disk must not fail the script for the sake of its log.
-        to_hadoop(data)
 
-    def close(self, verdict, failed):
-        # type: (str, bool) -> None
-        if self.partial:
-            self.feed(b"\n")
+    def close(self, failed):
+        # type: (bool) -> None
+        self.take(self.partial)
         if self.dropped:
             self.write(as_bytes("hdev: %d bytes of stderr are left out here.\n" % self.dropped))
         self.write(self.tail)
-        if verdict:
-            self.write(as_bytes("hdev: %s\n" % verdict))
-        if failed and self.file:
-            os.rename(self.file.name, self.file.name[: -len("log")] + "failed")
+        if failed and self.stem:
+            self.to_file(b"")
+            try:
+                os.rename(self.stem + ".log", self.stem + ".failed")
+            except OSError:
+                pass  # The record and Hadoop's stderr still tell.
 
 
-def family(pid):
-    # type: (int) -> List[int]
-    found = [pid]
+class Task(object):
+    """What is known of one script's run, and the record that tells hdev."""
+
+    def __init__(self, role, given):
+        # type: (str, Dict[str, str]) -> None
+        self.role, self.started = role, time.time()
+        self.work = os.path.realpath("hdev-%s-%d" % (role, os.getpid()))
+        self.environment = environment = script_environment(self.work, given)
+        self.id = environment.get("mapreduce_task_attempt_id", "task")
+        folder = environment.get("HDEV_TASK_LOGS")
+        self.stem = os.path.join(folder, "%017.6f.%s.%s" % (self.started, self.id, role)) if folder else None
+        self.log = Log(self.stem, environment.get("mapreduce_map_input_file", ""), self.work)
+        is_map = environment.get("mapreduce_task_ismap") == "true"
+        self.memory_setting = "mapreduce.%s.memory.mb" % ("map" if is_map else "reduce")
+        asked_mb = int(environment.get(self.memory_setting.replace(".", "_"), -1))
+        # On other clusters, YARN watches memory itself.
+        self.limit_mb = (asked_mb if asked_mb > 0 else 1024) if folder else 0
+        self.idle_seconds = self.recorded = 0.0
+
+    def number(self, name):
+        # type: (str) -> Optional[int]
+        text = self.environment.get(name, "")
+        return int(text) if text.isdigit() else None
+
+    def record(self, outcome="running", code=None, detail=""):
+        # type: (str, Optional[int], str) -> None
+        self.recorded = time.time()
+        if not self.stem:
+            return
+        import json  # Here, so that the script need not wait for it.
+
+        fields = {
+            "task": as_text(self.id),
+            "role": self.role,
+            "input": as_text(self.log.source),
+            "split_start": self.number("mapreduce_map_input_start"),
+            "split_length": self.number("mapreduce_map_input_length"),
+            "started": self.started,
+            "seconds": round(self.recorded - self.started, 3),
+            "idle_seconds": round(self.idle_seconds, 3),
+            "stderr_bytes": self.log.received,
+            "limit_mb": self.limit_mb,
+            "memory_setting": self.memory_setting,
+            "code": code,
+            "outcome": outcome,
+            "detail": as_text(detail),
+        }
+        try:
+            with open(self.stem + ".draft", "w") as draft:
+                draft.write(json.dumps(fields))
+            os.rename(self.stem + ".draft", self.stem + ".json")
+        except EnvironmentError:
+            pass  # As for the log.
+
+    def finish(self, verdict):
+        # type: (Verdict) -> int
+        outcome, code, detail = verdict
+        self.log.close(failed=code != 0 and outcome != "stopped")
+        self.record(outcome, code, detail)
+        if detail:
+            to_hadoop(as_bytes("hdev: %s\n" % detail))
+        subprocess.call(["rm", "-rf", self.work, self.work + ".tmp"])
+        return code
+
+
+def read_proc(pid, name):
+    # type: (int, str) -> bytes
+    """Empty if the process has gone."""
     try:
-        for thread in os.listdir("/proc/%d/task" % pid):
-            with open("/proc/%d/task/%s/children" % (pid, thread)) as children:
-                for child in children.read().split():
-                    found += family(int(child))
+        with open("/proc/%d/%s" % (pid, name), "rb") as file:
+            return file.read()
     except EnvironmentError:
-        pass
+        return b""
+
+
+def list_proc(pid, name):
+    # type: (int, str) -> List[str]
+    try:
+        return os.listdir("/proc/%d/%s" % (pid, name))
+    except OSError:
+        return []
+
+
+def total(table, *names):
+    # type: (bytes, *bytes) -> int
+    """The sum of the named rows of a table in /proc."""
+    return sum(int(line.split()[1]) for line in table.splitlines() if line.startswith(names))
+
+
+def pipe_or_file(pid, descriptor):
+    # type: (int, object) -> str
+    try:
+        return os.readlink("/proc/%d/fd/%s" % (pid, descriptor))
+    except OSError:
+        return ""
+
+
+def children(pid):
+    # type: (int) -> List[int]
+    lists = [read_proc(pid, "task/%s/children" % thread) for thread in list_proc(pid, "task")]
+    return [int(child) for child in b" ".join(lists).split()]
+
+
+class Process(object):
+    """One of the script's processes, at one moment. `cpu` is only ever compared with its earlier value."""
+
+    def __init__(self, pid, is_runnable, cpu):
+        # type: (int, bool, bytes) -> None
+        self.pid, self.is_runnable, self.cpu = pid, is_runnable, cpu
+
+    def holds_stdout(self):
+        # type: () -> bool
+        if not HAS_PROC:
+            return True
+        stdout = pipe_or_file(os.getpid(), 1)
+        return any(pipe_or_file(self.pid, descriptor) == stdout for descriptor in list_proc(self.pid, "fd"))
+
+    def has_input_waiting(self):
+        # type: () -> bool
+        try:
+            pipe = os.open("/proc/%d/fd/0" % self.pid, os.O_RDONLY | os.O_NONBLOCK)
+        except OSError:
+            return False
+        poll = select.poll()
+        poll.register(pipe, select.POLLIN)
+        events = poll.poll(0)
+        os.close(pipe)
+        return any(event & select.POLLIN for _, event in events)
+
+    def wakeups(self):
+        # type: () -> int
+        return total(read_proc(self.pid, "status"), b"voluntary_ctxt_switches:")
+
+    def resident_kb(self):
+        # type: () -> int
+        return total(read_proc(self.pid, "status"), b"RssAnon:", b"RssShmem:")
+
+    def share_kb(self):
+        # type: () -> int
+        """With each shared page divided among its users. The kernel walks every page for this."""
+        table = read_proc(self.pid, "smaps_rollup") or read_proc(self.pid, "smaps")
+        return total(table, b"Pss_Anon:", b"Pss_Shmem:") or total(table, b"Pss:") or self.resident_kb()
+
+
+def family(group):
+    # type: (int) -> List[Process]
+    """The descendants of this process. On Linux it adopts orphans; elsewhere their process group gives them away."""
+    if not HAS_PROC:
+        return family_by_ps(group)
+    found, pids = [], children(os.getpid())
+    for pid in pids:
+        pids += children(pid)
+        threads = [read_proc(pid, "task/%s/stat" % thread) for thread in list_proc(pid, "task")]
+        is_runnable = any(thread.rpartition(b")")[2][1:2] in (b"R", b"D") for thread in threads)
+        times = read_proc(pid, "stat").rpartition(b")")[2].split()[11:15]
+        found.append(Process(pid, is_runnable, b" ".join(times)))
     return found
 
 
-def memory_mb(pids):
-    # type: (List[int]) -> int
-    pages = 0
-    for pid in pids:
-        try:
-            with open("/proc/%d/statm" % pid) as statm:
-                resident, shared = statm.read().split()[1:3]
-            pages += int(resident) - int(shared)
-        except (EnvironmentError, ValueError):
-            pass
-    return pages * os.sysconf("SC_PAGE_SIZE") >> 20
+def family_by_ps(group):
+    # type: (int) -> List[Process]
+    columns = [word for name in ("pid", "ppid", "pgid", "state", "time") for word in ("-o", name + "=")]
+    try:
+        table = subprocess.check_output(["ps", "-A"] + columns)
+    except (OSError, subprocess.CalledProcessError):
+        return []  # The script's process group is still ended.
+    rows = [row for row in (line.split() for line in table.splitlines()) if not row[3].startswith(b"Z")]
+    found = [row for row in rows if group in (int(row[0]), int(row[2]))]
+    for parent in found:
+        found += [row for row in rows if row[1] == parent[0] and row not in found]
+    return [Process(int(row[0]), row[3][:1] in (b"R", b"D", b"U"), row[4]) for row in found]
 
 
-def kill(pids):
-    # type: (List[int]) -> None
+def kill(pids, number=signal.SIGKILL):
+    # type: (List[int], int) -> None
     for pid in pids:
         try:
-            os.kill(pid, signal.SIGKILL)
+            os.kill(pid, number)
         except OSError:
             pass
+
+
+def reap():
+    # type: () -> Dict[int, int]
+    """The wait status of each child that has ended, adopted ones too."""
+    ended = {}
+    try:
+        for pid, status in iter(lambda: os.waitpid(-1, os.WNOHANG), (0, 0)):
+            ended[pid] = status
+    except OSError:
+        pass  # No child is left.
+    return ended
+
+
+def end_family(group):
+    # type: (int) -> None
+    """In rounds, since a process can fork while it is being listed. One that cannot be killed is left."""
+    pids = [process.pid for process in family(group)]
+    kill([-group])
+    for _ in range(400):
+        if not pids:
+            break
+        kill(pids)
+        time.sleep(0.005)
+        reap()
+        pids = [process.pid for process in family(group)]
+
+
+def load_prctl():
+    # type: () -> Callable[[int, int], object]
+    try:
+        import ctypes
+
+        function = ctypes.CDLL(None).prctl
+    except (ImportError, AttributeError):  # Not Linux, or a Python that was built without ctypes.
+        return lambda option, value: None
+    return lambda option, value: function(option, *[ctypes.c_ulong(word) for word in (value, 0, 0, 0)])
 
 
 def script_environment(work, given):
@@ -183,7 +439,13 @@ def prepare(work, links):
     # type: (str, List[str]) -> None
     os.mkdir(work)
     os.mkdir(work + ".tmp")
-    subprocess.check_call(["tar", "-xf", "hdev_job.tar", "-C", work])
+    command = ["tar", "-xf", "hdev_job.tar", "-C", work]
+    tar = subprocess.Popen(command, stderr=subprocess.PIPE, env=dict(os.environ, LC_ALL="C"))
+    complaint = tar.communicate()[1].decode("ascii", "ignore").strip()
+    if tar.returncode:
+        # GNU tar calls the write that fills the disk a short one.
+        is_full = "No space left" in complaint or "Wrote only" in complaint
+        raise OSError(errno.ENOSPC if is_full else errno.EIO, str(complaint.partition("\n")[0]))
     for link in links:
         shipped, name = link.split("/")
         if os.path.lexists(os.path.join(work, name)):
@@ -201,11 +463,11 @@ def prepare(work, links):
 class Utf8Feeder(object):
     """Passes stdin to the script for as long as it is UTF-8."""
 
-    def __init__(self, script):
-        # type: (subprocess.Popen[bytes]) -> None
+    def __init__(self, pipe):
+        # type: (IO[bytes]) -> None
         import threading
 
-        self.script = script
+        self.pipe = pipe
         self.error = ""
         thread = threading.Thread(target=self.run)
         thread.daemon = True
@@ -214,132 +476,345 @@ class Utf8Feeder(object):
     def run(self):
         # type: () -> None
         decoder = codecs.getincrementaldecoder("utf-8")()
-        pipe = self.script.stdin
-        assert pipe
         try:
             for data in iter(lambda: os.read(0, 1 << 16), b""):
                 decoder.decode(data)
-                pipe.write(data)
-            pipe.close()
+                self.pipe.write(data)
+                self.pipe.flush()
+            decoder.decode(b"", True)
+            self.pipe.close()
         except UnicodeDecodeError as error:
             self.error = "UnicodeDecodeError: %s" % error
-            kill(family(self.script.pid))
         except EnvironmentError:
             pass  # The script has ended.
 
 
-def watch(script, log, limit_mb):
-    # type: (subprocess.Popen[bytes], Log, int) -> bool
-    """Copies stderr until the script ends. True if it was killed for its memory."""
-    assert script.stderr
-    descriptor, checked, too_large = script.stderr.fileno(), time.time(), False
-    is_open = True
-    while is_open or script.poll() is None:
-        if not is_open:
-            time.sleep(0.001)
-        elif select.select([descriptor], [], [], 0.1)[0]:
-            data = os.read(descriptor, 1 << 16)
-            is_open = bool(data)
-            log.feed(data)
-        elif script.poll() is not None:
-            break  # Something that it left running holds the pipe open.
-        if limit_mb and time.time() - checked > 0.09:
-            checked, pids = time.time(), family(script.pid)
-            if memory_mb(pids) > limit_mb:
-                too_large = True
-                kill(pids)
-    return too_large
+class Ended(Exception):
+    """The task is over, whatever its processes are doing."""
+
+    def __init__(self, outcome, code, detail):
+        # type: (str, int, str) -> None
+        self.verdict = outcome, code, detail
 
 
-def unread_bytes():
-    # type: () -> int
-    count = 0
-    while count <= HIDDEN_UNREAD_BYTES:
-        data = os.read(0, 1 << 16)
-        if not data:
-            break
-        count += len(data)
-    return count
+class Keeper(object):
+    """Runs the script, and watches all that it starts."""
 
+    def __init__(self, task, waiter, prctl):
+        # type: (Task, int, Callable[[int, int], object]) -> None
+        self.task, self.waiter, self.prctl = task, waiter, prctl
+        self.feeder = None  # type: Optional[Utf8Feeder]
+        self.stderr = None  # type: Optional[int]
+        self.status = None  # type: Optional[int]
+        self.stdin_name = ""
+        self.stop_signal = 0
+        self.pause = 0.0005
+        self.ticked = self.next_weighing = time.time()
+        # Time in which this process ran too, so without the time in a paused container.
+        self.clock = 0.0
+        self.last_work = None  # type: object
+        for number in STOP_SIGNALS:
+            signal.signal(number, self.stop)
 
-def expendable():
-    # type: () -> None
-    """If the container runs out of memory, the kernel kills the script and not the nodemanager."""
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python 2 would leave it ignored.
-    try:
-        with open("/proc/self/oom_score_adj", "w") as score:
-            score.write("1000")
-    except EnvironmentError:
-        pass
-
-
-def run(role, words, work, environment, log, check_utf8):
-    # type: (str, List[str], str, Dict[str, str], Log, bool) -> Tuple[int, str]
-    """The exit code, and hdev's own verdict if it has one."""
-    is_map = environment.get("mapreduce_task_ismap") == "true"
-    setting = "mapreduce.%s.memory.mb" % ("map" if is_map else "reduce")
-    asked_mb = int(environment.get(setting.replace(".", "_"), -1))
-    # On other clusters, YARN watches memory itself.
-    limit_mb = (asked_mb if asked_mb > 0 else 1024) if log.folder else 0
-    try:
-        script = subprocess.Popen(
-            [sys.executable if words[0] == "python" else words[0]] + words[1:],
-            cwd=work,
-            env=environment,
-            stdin=subprocess.PIPE if check_utf8 else None,
-            stderr=subprocess.PIPE,
-            preexec_fn=expendable,
-        )
-    except OSError as error:
-        reason = {errno.ENOENT: "the workers have no such program", errno.ENOEXEC: "it was built for another platform"}
-        return 127, "the %s cannot start: %s: %s." % (role, words[0], reason.get(error.errno or 0, error.strerror))
-
-    def stop(number, frame):
+    def stop(self, number, frame):
         # type: (int, object) -> None
-        kill(family(script.pid))
-        raise SystemExit(128 + number)
+        self.stop_signal = number
 
-    signal.signal(signal.SIGTERM, stop)
-    feeder = Utf8Feeder(script) if check_utf8 else None
-    too_large = watch(script, log, limit_mb)
-    code = script.wait()
-    if feeder and feeder.error:
-        return 1, feeder.error
-    if too_large or code == -signal.SIGKILL:
-        cause = "it used more than its %d MB" % limit_mb if too_large else "the kernel killed it"
-        return 137, "the %s ran out of memory: %s. %s raises the limit." % (role, cause, setting)
-    if code < 0:
-        return 128 - code, "the %s was ended by signal %d." % (role, -code)
-    if code:
-        return code, "the %s exited with code %d." % (role, code)
-    unread = 0 if feeder else unread_bytes()
-    if not unread:
-        return 0, ""
-    to_hadoop(REPORTER + b"counter:hdev,Tasks that left input unread,1\n")
-    return int(unread > HIDDEN_UNREAD_BYTES), "the %s exited without reading all of its input." % role
+    def in_script(self):
+        # type: () -> None
+        os.setpgid(0, 0)
+        self.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python 2 would leave it ignored.
+        try:
+            # If the container runs out of memory, the kernel kills the script and not the nodemanager.
+            with open("/proc/self/oom_score_adj", "w") as score:
+                score.write("1000")
+        except EnvironmentError:
+            pass
+
+    def run(self, words, links, check_utf8):
+        # type: (List[str], List[str], bool) -> Verdict
+        task = self.task
+        try:
+            prepare(task.work, links)
+        except (EnvironmentError, subprocess.CalledProcessError) as error:
+            outcome = "disk-full" if getattr(error, "errno", 0) == errno.ENOSPC else "no-folder"
+            return outcome, 1, "the %s's working folder could not be made: %s" % (task.role, error)
+        try:
+            self.script = subprocess.Popen(
+                [sys.executable if words[0] == "python" else words[0]] + words[1:],
+                cwd=task.work,
+                env=task.environment,
+                stdin=subprocess.PIPE if check_utf8 else None,
+                stderr=subprocess.PIPE,
+                preexec_fn=self.in_script,
+            )
+        except OSError as error:
+            known = {
+                errno.ENOENT: "the workers have no such program",
+                errno.ENOEXEC: "it was built for another platform",
+            }
+            reason = known.get(error.errno or 0, error.strerror)
+            return "cannot-start", 127, "the %s cannot start: %s: %s." % (task.role, words[0], reason)
+        assert self.script.stderr
+        self.stderr = self.script.stderr.fileno()
+        self.stdin_name = pipe_or_file(os.getpid(), self.script.stdin.fileno() if self.script.stdin else 0)
+        if self.script.stdin:
+            self.feeder = Utf8Feeder(self.script.stdin)
+        try:
+            task.record()
+            return self.follow()
+        except Ended as ended:
+            self.end_processes()
+            return ended.verdict
+
+    def follow(self):
+        # type: () -> Verdict
+        role = self.task.role
+        while self.status is None:
+            self.attend(0.02)
+        code = -os.WTERMSIG(self.status) if os.WIFSIGNALED(self.status) else os.WEXITSTATUS(self.status)
+        if code and stdout_is_abandoned():
+            raise Ended("stopped", 128 + signal.SIGPIPE, "the %s was stopped: nothing reads its output." % role)
+        note = self.let_output_finish() if code == 0 else ""
+        self.end_processes()
+        if code == -signal.SIGKILL:
+            return self.out_of_memory("the kernel killed it")
+        if code < 0:
+            return "signalled", 128 - code, "the %s was ended by signal %d." % (role, -code)
+        if code:
+            return "exited", code, "the %s exited with code %d." % (role, code)
+        unread = 0 if self.feeder else self.unread_bytes()
+        if not unread:
+            return "succeeded", 0, note
+        to_hadoop(REPORTER + b"counter:hdev,Tasks that left input unread,1\n")
+        detail = "the %s exited without reading all of its input." % role
+        return ("broken-pipe", 1, detail) if unread > HIDDEN_UNREAD_BYTES else ("left-input-unread", 0, detail)
+
+    def out_of_memory(self, cause):
+        # type: (str) -> Verdict
+        task = self.task
+        detail = "the %s ran out of memory: %s. %s raises the limit." % (task.role, cause, task.memory_setting)
+        return "out-of-memory", 137, detail
+
+    def copy_stderr(self, seconds):
+        # type: (float) -> bool
+        if self.stderr is None or not can_read(self.stderr, seconds):
+            return False
+        data = os.read(self.stderr, 1 << 16)
+        if data:
+            self.task.log.feed(data)
+        else:
+            self.stderr = None
+        return bool(data)
+
+    def attend(self, seconds):
+        # type: (float) -> None
+        """Waits up to that long for stderr, and does what is due."""
+        if self.stderr is None:  # Mostly the script is just ending. One that only closed its stderr is polled less.
+            self.pause = min(self.pause * 1.1, 0.02)
+            time.sleep(min(seconds, self.pause))
+        self.copy_stderr(seconds)
+        if self.status is None:
+            self.status = reap().get(self.script.pid)
+            if self.status is not None:
+                self.script.returncode = 0  # Or subprocess would wait for it again.
+        else:
+            reap()
+        if self.stop_signal or os.getppid() != self.waiter:
+            number = self.stop_signal or signal.SIGKILL
+            raise Ended("stopped", 128 + number, "the %s was stopped from outside." % self.task.role)
+        if self.feeder and self.feeder.error:
+            raise Ended("not-utf8", 1, self.feeder.error)
+        if abs(time.time() - self.ticked) >= (TICK_SECONDS if HAS_PROC else 5 * TICK_SECONDS):
+            self.tick()
+
+    def tick(self):
+        # type: () -> None
+        task, now = self.task, time.time()
+        elapsed, self.ticked = min(abs(now - self.ticked), 6 * TICK_SECONDS), now
+        self.clock += elapsed
+        task.log.release_partial()
+        if not task.stem:
+            return
+        processes = family(self.script.pid)
+        work = task.log.received, [(process.pid, process.cpu) for process in processes]
+        waits_for_hadoop = not can_read(0) or stdout_is_full()
+        if work != self.last_work or waits_for_hadoop or any(process.is_runnable for process in processes):
+            task.idle_seconds = 0.0
+        else:
+            task.idle_seconds += elapsed
+        self.last_work = work
+        if self.is_too_large(processes):
+            raise Ended(*self.out_of_memory("it used more than its %d MB" % task.limit_mb))
+        if abs(now - task.recorded) >= RECORD_SECONDS:
+            task.record()
+
+    def is_too_large(self, processes):
+        # type: (List[Process]) -> bool
+        limit_kb, started = self.task.limit_mb << 10, time.time()
+        if started < self.next_weighing or sum(process.resident_kb() for process in processes) <= limit_kb:
+            return False
+        # Twice, since shares shift when a process starts or ends during the count.
+        if all(sum(process.share_kb() for process in family(self.script.pid)) > limit_kb for _ in range(2)):
+            return True
+        self.next_weighing = time.time() + min(10 * (time.time() - started), 1)
+        return False
+
+    def let_output_finish(self):
+        # type: () -> str
+        """Waits for the processes that are still making the task's output. Says so if others could have made more."""
+        if not self.stdout_is_held():
+            return ""
+        self.wait_for_background()
+        others = [process for process in family(self.script.pid) if not self.is_filter(process)]
+        had_stdout = any(process.holds_stdout() for process in others)
+        kill([process.pid for process in others])  # A filter's input ends only when all its writers have.
+        self.wait_for_filters()
+        if had_stdout or self.stdout_is_held():
+            return "the %s left processes running in the background, which were ended." % self.task.role
+        return ""
+
+    def stdout_is_held(self):
+        # type: () -> bool
+        """Looks twice, since one look can miss the child of a process that is just ending."""
+        return any(process.holds_stdout() for _ in range(2) for process in family(self.script.pid))
+
+    def is_filter(self, process):
+        # type: (Process) -> bool
+        """It reads what another of the script's processes wrote, as `sort` does after `exec > >(sort)`."""
+        source = pipe_or_file(process.pid, 0)
+        return source.startswith("pipe:") and source != self.stdin_name
+
+    def is_busy(self, counts):
+        # type: (Callable[[Process], bool]) -> bool
+        """Whether such processes work for much of the next moment. One that wakes to print a line does not."""
+        busy = 0
+        for _ in range(10):
+            until = time.time() + 0.02
+            while 0 < until - time.time() <= 0.02:
+                self.attend(0.005)
+            if not self.stdout_is_held():
+                return False
+            processes = family(self.script.pid)
+            if stdout_is_full() or any(process.is_runnable and counts(process) for process in processes):
+                busy += 1
+        return busy >= 4
+
+    def wait_for_background(self):
+        # type: () -> None
+        def counts(process):
+            # type: (Process) -> bool
+            is_writer = process.holds_stdout() or pipe_or_file(process.pid, 1).startswith("pipe:")
+            return is_writer and not self.is_filter(process)
+
+        log, deadline = self.task.log, self.clock + LINGER_SECONDS
+        at_exit = before = log.received
+        while self.is_busy(counts) and log.received - at_exit < CHATTER_BYTES:
+            if self.clock > deadline:
+                if log.received == before:
+                    raise self.cut_short()
+                return
+            if self.clock < deadline - 1:
+                before = log.received
+
+    def wait_for_filters(self):
+        # type: () -> None
+        """Their input is finite, so they get as long as they keep at it."""
+        log, worked, wakeups = self.task.log, self.clock, 0
+        while self.stdout_is_held():
+            said, before = log.received, wakeups
+            is_busy = self.is_busy(self.is_filter)
+            filters = [process for process in family(self.script.pid) if self.is_filter(process)]
+            wakeups = sum(process.wakeups() for process in filters)
+            if not filters:
+                return
+            has_more = any(process.has_input_waiting() for process in filters)
+            only_talks = log.received != said and not has_more
+            if is_busy or (wakeups != before and not only_talks):
+                worked = self.clock
+            if has_more and self.clock - worked > LINGER_SECONDS:
+                raise self.cut_short()
+            if not has_more and self.clock - worked > 2:
+                return
+
+    def cut_short(self):
+        # type: () -> Ended
+        detail = (
+            "the %s exited, but a process that it started had not finished with its stdout %d s later: "
+            "wait for that process, or send its stdout elsewhere." % (self.task.role, LINGER_SECONDS)
+        )
+        return Ended("exited", 1, detail)
+
+    def end_processes(self):
+        # type: () -> None
+        end_family(self.script.pid)
+        for _ in range(32):  # More than a pipe holds, and yet an end if a writer has escaped.
+            if not self.copy_stderr(0):
+                break
+
+    def unread_bytes(self):
+        # type: () -> int
+        count = 0
+        while count <= HIDDEN_UNREAD_BYTES:
+            if not can_read(0, TICK_SECONDS):
+                self.attend(0)
+                continue
+            data = os.read(0, 1 << 16)
+            if not data:
+                break
+            count += len(data)
+        return count
+
+
+def wait_for_keeper(keeper, parent):
+    # type: (int, int) -> int
+    """Its wait status. Meanwhile it is told when this process should stop, or has lost its parent."""
+
+    def pass_on(number, frame):
+        # type: (int, object) -> None
+        if number != signal.SIGALRM:
+            kill([keeper], number)
+        elif os.getppid() != parent:
+            kill([keeper], signal.SIGTERM)
+
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, pass_on)
+    signal.signal(signal.SIGALRM, pass_on)
+    signal.setitimer(signal.ITIMER_REAL, 0.25, 0.25)
+    while True:
+        try:
+            status = os.waitpid(keeper, 0)[1]
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            return status
+        except OSError as error:
+            if error.errno != errno.EINTR:
+                raise
 
 
 def main():
     # type: () -> int
+    parent, waiter = os.getppid(), os.getpid()
     role, words = sys.argv[1], [decode(word) for word in sys.argv[2:]]
     options = {"--env": [], "--link": [], "--utf8": []}  # type: Dict[str, List[str]]
     while words[0].partition("=")[0] in options:
         name, _, value = words.pop(0).partition("=")
         options[name].append(value)
-    work = os.path.realpath("hdev-%s-%d" % (role, os.getpid()))
-    environment = script_environment(work, dict(pair.partition("=")[::2] for pair in options["--env"]))
-    log = Log(role, environment, work)
-    code, verdict = 0, ""
-    try:
-        prepare(work, options["--link"])
-        code, verdict = run(role, words, work, environment, log, bool(options["--utf8"]))
-    except (EnvironmentError, subprocess.CalledProcessError) as error:
-        code, verdict = 1, "the %s's working folder could not be made: %s" % (role, error)
-    finally:
-        log.close(verdict, failed=code != 0)
-        subprocess.call(["rm", "-rf", work, work + ".tmp"])
-    return code
+    task = Task(role, dict(pair.partition("=")[::2] for pair in options["--env"]))
+    prctl = load_prctl()
+    keeper = os.fork()
+    prctl(PR_SET_CHILD_SUBREAPER, 1)
+    if not keeper:
+        os.setsid()
+        return task.finish(Keeper(task, waiter, prctl).run(words, options["--link"], bool(options["--utf8"])))
+    status = wait_for_keeper(keeper, parent)
+    if HAS_PROC:
+        end_family(keeper)
+    if os.WIFEXITED(status):
+        return os.WEXITSTATUS(status)
+    return task.finish(("stopped", 128 + os.WTERMSIG(status), "the %s was stopped from outside." % role))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    os._exit(main())  # Nothing is buffered, and the interpreter's own clean-up would cost each task milliseconds.

@@ -1,0 +1,268 @@
+"""The task wrapper, run as Hadoop runs it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tarfile
+import time
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from hdev import bundled
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+pytestmark = pytest.mark.timeout(60)
+
+
+def until(condition):
+    while not (value := condition()):
+        time.sleep(0.02)
+    return value
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "state=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return state[:1] not in ("", "Z")
+
+
+class Wrapper:
+    def __init__(self, folder):
+        self.folder, self.started = folder, []
+        (folder / "logs").mkdir()
+        (folder / "hdev_task.py").write_bytes(bundled.script("hdev_task.py"))
+        tarfile.open(folder / "hdev_job.tar", "w").close()
+
+    def start(self, *words, stdin=b"", launcher=(), **variables):
+        """With `stdin=None`, the input is a pipe that stays open."""
+        environment = {"HDEV_TASK_LOGS": str(self.folder / "logs"), "PIDS": str(self.folder / "pids")}
+        environment |= {"mapreduce_task_attempt_id": "attempt_1", "mapreduce_task_ismap": "true", **variables}
+        (self.folder / "stdin").write_bytes(stdin or b"")
+        with (self.folder / "stdin").open("rb") as given:
+            process = subprocess.Popen(
+                [*launcher, sys.executable, "hdev_task.py", "mapper", *map(quote, words)],
+                cwd=self.folder,
+                env=os.environ | environment,
+                stdin=subprocess.PIPE if stdin is None else given,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        self.started.append(process)
+        return process
+
+    def run(self, *words, **options):
+        process = self.start(*words, **options)
+        self.stdout, self.stderr = process.communicate()
+        assert self.record()["code"] == process.returncode
+        assert not list(self.folder.glob("hdev-mapper-*"))
+        return self.record()
+
+    def read(self, pattern):
+        return b"".join(path.read_bytes() for path in self.folder.glob(pattern))
+
+    def record(self):
+        return json.loads(self.read("logs/*.json") or "{}")
+
+    def record_after(self, seconds):
+        until(lambda: self.record().get("seconds", 0) > seconds)
+        return self.record()
+
+    def pids(self):
+        return [int(word) for word in self.read("pids").split()]
+
+
+@pytest.fixture
+def wrapper(tmp_path: Path):
+    made = Wrapper(tmp_path)
+    yield made
+    for process in made.started:
+        with process:
+            process.terminate()
+
+
+def test_a_silent_script_leaves_a_whole_record(wrapper):
+    split = {"mapreduce_map_input_start": "0", "mapreduce_map_input_length": "2"}
+    record = wrapper.run("cat", stdin=b"a\n", mapreduce_map_input_file="/in/é.txt", **split)
+    assert wrapper.stdout == b"a\n"
+    [path] = (wrapper.folder / "logs").iterdir()
+    assert path.name == f"{record.pop('started'):017.6f}.attempt_1.mapper.json"
+    assert record.pop("seconds") >= record.pop("idle_seconds") >= 0
+    assert record == {
+        "task": "attempt_1",
+        "role": "mapper",
+        "input": "/in/é.txt",
+        "split_start": 0,
+        "split_length": 2,
+        "stderr_bytes": 0,
+        "limit_mb": 1024,
+        "memory_setting": "mapreduce.map.memory.mb",
+        "code": 0,
+        "outcome": "succeeded",
+        "detail": "",
+    }
+
+
+@pytest.mark.parametrize(
+    ("words", "stdin", "outcome", "code"),
+    [
+        (["true"], b"a\n", "left-input-unread", 0),
+        (["true"], b"a\n" * 100_000, "broken-pipe", 1),
+        (["sh", "-c", "exit 3"], b"", "exited", 3),
+        (["sh", "-c", "kill $$"], b"", "signalled", 143),
+        (["no-such-program"], b"", "cannot-start", 127),
+        (["--utf8", "cat"], b"caf\xe9\n", "not-utf8", 1),
+        (["--utf8", "cat"], b"caf\xc3", "not-utf8", 1),
+        (["--link=a/" + "b" * 300, "cat"], b"", "no-folder", 1),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_outcomes(wrapper, words, stdin, outcome, code):
+    record = wrapper.run(*words, stdin=stdin)
+    assert (record["outcome"], record["code"], record["split_start"]) == (outcome, code, None)
+    assert wrapper.stderr.decode().endswith(f"hdev: {record['detail']}\n")
+    assert wrapper.read("logs/*.failed") == (b"\n" if code else b"")
+
+
+def test_the_log_holds_only_the_scripts_words(wrapper):
+    assert wrapper.run("sh", "-c", "echo oh >&2; exit 1", mapreduce_map_input_file="/a")["stderr_bytes"] == 3
+    assert wrapper.read("logs/*.failed") == b"/a\noh\n"
+
+
+@linux
+@pytest.mark.parametrize(("command", "stdin", "is_idle"), [("sleep 150", b"", True), ("cat", None, False)])
+def test_m6_a_script_that_waits_for_hadoop_is_not_idle(wrapper, command, stdin, is_idle):
+    wrapper.start("sh", "-c", command, stdin=stdin)
+    record = wrapper.record_after(2)
+    assert (record["outcome"], record["code"], record["idle_seconds"] > 0.5) == ("running", None, is_idle)
+
+
+@pytest.mark.parametrize("command", ["yes", "(yes >/dev/null &); sleep 150"])
+def test_m6_a_full_stdout_and_an_orphans_work_are_not_idleness(wrapper, command):
+    wrapper.start("sh", "-c", command)
+    assert wrapper.record_after(2)["idle_seconds"] == 0
+
+
+def test_m6_frozen_time_is_not_idle_time(wrapper):
+    wrapper.start("sh", "-c", 'echo $PPID >"$PIDS"; exec sleep 150')
+    [keeper] = until(wrapper.pids)
+    until(wrapper.record)
+    os.kill(keeper, signal.SIGSTOP)
+    time.sleep(2.5)
+    os.kill(keeper, signal.SIGCONT)
+    record = wrapper.record_after(2)
+    assert record["seconds"] - record["idle_seconds"] > 1.5
+
+
+FOUR_WORKERS = """
+import mmap, os, time
+{before}
+for _ in range(4):
+    if not os.fork():
+        {within}
+        time.sleep({seconds})
+        os._exit(0)
+for _ in range(4):
+    os.wait()
+"""
+SHARED_MAP = "table = mmap.mmap(-1, {} << 20)\nfor at in range(0, len(table), 4096): table[at:at + 1] = b'x'"
+
+
+@linux
+@pytest.mark.parametrize(
+    ("before", "within", "outcome"),
+    [
+        ("table = b'x' * (50 << 20)", "pass", "succeeded"),
+        (SHARED_MAP.format(50), "table.find(b'y', 0)", "succeeded"),
+        (SHARED_MAP.format(150), "pass", "out-of-memory"),
+        ("", "own = b'x' * (40 << 20)", "out-of-memory"),
+        ("", "os.setsid(); os.fork(); own = b'x' * (20 << 20)", "out-of-memory"),
+    ],
+    ids=["forked", "mapped", "mapped-too-large", "private", "grandchildren"],
+)
+def test_m1_shared_memory_is_counted_once(wrapper, before, within, outcome):
+    source = FOUR_WORKERS.format(before=before, within=within, seconds=0.5 if outcome == "succeeded" else 20)
+    assert wrapper.run("python", "-c", source, mapreduce_map_memory_mb="128")["outcome"] == outcome
+
+
+@linux
+def test_k5_an_orphans_memory_counts(wrapper):
+    command = '(setsid "$0" -c "import time; a = b\'x\' * (99 << 20); time.sleep(150)" &); sleep 20'
+    assert wrapper.run("sh", "-c", command, sys.executable, mapreduce_map_memory_mb="64")["outcome"] == "out-of-memory"
+
+
+@linux
+@pytest.mark.parametrize(
+    "child",
+    [
+        "sleep 150",
+        "setsid sleep 150",
+        "setsid sleep 150 <&0 >/dev/null 2>&1",
+        "setsid yes >/dev/null",
+        "while :; do echo tick >&2; sleep 0.1; done",
+        "while :; do echo tick tock tick tock >&2; done",
+    ],
+)
+def test_k5_children_end_with_the_script(wrapper, child):
+    record = wrapper.run("bash", "-c", f'cat; ({child} & echo $! >"$PIDS")', stdin=b"a\n")
+    assert (record["outcome"], wrapper.stdout) == ("succeeded", b"a\n")
+    assert [is_alive(pid) for pid in wrapper.pids()] == [False]
+
+
+@linux
+@pytest.mark.parametrize("how", ["term", "kill", "kill the group", "kill the parent", "kill the keeper"])
+def test_k5_children_end_with_the_wrapper(wrapper, how):
+    command = '(setsid sleep 150 & echo $PPID $$ $! >"$PIDS"); sleep 150'
+    launcher = ["sh", "-c", '"$@"; exit', "sh"] if how == "kill the parent" else []
+    process = wrapper.start("bash", "-c", command, launcher=launcher)
+    pids = until(wrapper.pids)
+    target = {"kill the group": -process.pid, "kill the keeper": pids[0]}.get(how, process.pid)
+    os.kill(target, signal.SIGTERM if how == "term" else signal.SIGKILL)
+    process.communicate()
+    assert wrapper.record()["outcome"] == "stopped"
+    assert not any(map(is_alive, pids[1:]))
+    assert not list(wrapper.folder.glob("hdev-mapper-*"))
+
+
+@linux
+@pytest.mark.parametrize(
+    "command",
+    [
+        "exec > >(sort); cat",
+        "exec > >(sort | uniq); cat",
+        "exec > >(sleep 0.6; sort); cat",
+        "exec > >(sort); sleep 150 & cat",
+        "cat >all; sort all &",
+    ],
+)
+def test_k5_output_that_a_child_is_finishing_is_whole(wrapper, command):
+    lines = [b"%06d\n" % number for number in range(5000 if "0.6" in command else 200_000)]
+    record = wrapper.run("bash", "-c", command, stdin=b"".join(reversed(lines)))
+    assert (record["outcome"], wrapper.stdout == b"".join(lines)) == ("succeeded", True)
+
+
+@linux
+@pytest.mark.full
+def test_k5_a_child_that_never_finishes_the_output_fails_the_task(wrapper):
+    record = wrapper.run("bash", "-c", 'while :; do :; done & echo $! >"$PIDS"')
+    assert (record["code"], "wait for that process" in record["detail"]) == (1, True)
+    assert [is_alive(pid) for pid in wrapper.pids()] == [False]
+
+
+@pytest.mark.parametrize("text", ["10%\r", "\r10%", "loading..."])
+def test_m7_an_unfinished_line_is_logged_and_is_a_line_for_hadoop(wrapper, text):
+    process = wrapper.start("sh", "-c", 'printf %s "$0" >&2; cat', text, stdin=None)
+    until(lambda: wrapper.read("logs/*.log") == b"\n" + text.encode())
+    assert next(line for line in process.stderr if line.strip()).strip() == text.strip().encode()
+
+
+def test_m7_reports_work_among_progress_bars(wrapper):
+    command = r"""exec >&2; printf '1\rreporter:counter:g,a,1\n\r2reporter:counter:g,b,1\n3'; sleep 0.5
+    printf '\rrepor'; sleep 0.5; printf 'ter:status:x\n  write("reporter:counter:g,c,1")\n'"""
+    wrapper.run("sh", "-c", command)
+    reports = [line for line in wrapper.stderr.splitlines() if line.startswith(b"reporter:")]
+    assert reports == [b"reporter:counter:g,a,1", b"reporter:counter:g,b,1", b"reporter:status:x"]
+    assert wrapper.read("logs/*.log") == b'\n1\r\r23\r  write("reporter:counter:g,c,1")\n'
