@@ -12,12 +12,11 @@ session of its own, so it is still there to end the script's processes when Hado
 
 import codecs
 import errno
+import fcntl
 import os
-import re
 import select
 import signal
 import stat
-import subprocess
 import sys
 import time
 
@@ -93,6 +92,68 @@ def stdout_is_abandoned():
     return stat.S_ISFIFO(os.fstat(1).st_mode) and can_read(1)
 
 
+def private_pipe():
+    # type: () -> Tuple[int, int]
+    ends = os.pipe()
+    for end in ends:
+        fcntl.fcntl(end, fcntl.F_SETFD, fcntl.FD_CLOEXEC)
+    return ends
+
+
+def read_all(descriptor):
+    # type: (int) -> bytes
+    with os.fdopen(descriptor, "rb") as file:
+        return file.read()
+
+
+def spawn(words, environment, streams, before=lambda: None):
+    # type: (List[str], Dict[str, str], Dict[int, int], Callable[[], None]) -> int
+    """The program's pid. Importing subprocess would take longer than all the rest of the wrapper's start."""
+    failure, report = private_pipe()
+    pid = os.fork()
+    if not pid:
+        try:
+            for number, descriptor in streams.items():
+                os.dup2(descriptor, number)
+            for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(ignored_by_python, signal.SIG_DFL)
+            before()
+            os.execvpe(words[0], words, environment)
+        except OSError as error:
+            os.write(report, str(error.errno).encode())
+        finally:
+            os._exit(127)
+    for descriptor in {report}.union(streams.values()):
+        os.close(descriptor)
+    reason = read_all(failure)
+    if reason:
+        raise OSError(int(reason), os.strerror(int(reason)))
+    return pid
+
+
+def run_tool(*words):
+    # type: (*str) -> bytes
+    """What it printed. If it fails, the error holds its first line."""
+    output, sink = private_pipe()
+    pid = spawn(list(words), dict(os.environ, LC_ALL="C"), {1: sink, 2: sink})
+    said = read_all(output)
+    if wait_for(pid):
+        # GNU tar calls the write that fills the disk a short one.
+        is_full = b"No space left" in said or b"Wrote only" in said
+        raise OSError(errno.ENOSPC if is_full else errno.EIO, str(said.partition(b"\n")[0].decode("ascii", "ignore")))
+    return said
+
+
+def wait_for(pid):
+    # type: (int) -> int
+    while True:
+        try:
+            return os.waitpid(pid, 0)[1]
+        except OSError as error:
+            if error.errno != errno.EINTR:  # Python 2 gives up at a signal.
+                raise
+
+
 class Log(object):
     """The script's stderr: its start and its end, for Hadoop's log and for `hdev logs`."""
 
@@ -125,6 +186,8 @@ class Log(object):
     def without_reports(self, data):
         # type: (bytes) -> bytes
         """Sends them to Hadoop. A counter also counts where it follows a progress bar on the same line."""
+        import re
+
         counter = re.compile(re.escape(REPORTER) + b"counter:[^,]*,[^,]*,-?[0-9]+\\s*$")
         texts, reports = [], []
         for line in data.splitlines(True):
@@ -249,7 +312,10 @@ class Task(object):
         self.record(outcome, code, detail)
         if detail:
             to_hadoop(as_bytes("hdev: %s\n" % detail))
-        subprocess.call(["rm", "-rf", self.work, self.work + ".tmp"])
+        try:
+            run_tool("rm", "-rf", self.work, self.work + ".tmp")
+        except EnvironmentError:
+            pass  # What is left goes with the task's own folder.
         return code
 
 
@@ -351,8 +417,8 @@ def family_by_ps(group):
     # type: (int) -> List[Process]
     columns = [word for name in ("pid", "ppid", "pgid", "state", "time") for word in ("-o", name + "=")]
     try:
-        table = subprocess.check_output(["ps", "-A"] + columns)
-    except (OSError, subprocess.CalledProcessError):
+        table = run_tool("ps", "-A", *columns)
+    except EnvironmentError:
         return []  # The script's process group is still ended.
     rows = [row for row in (line.split() for line in table.splitlines()) if not row[3].startswith(b"Z")]
     found = [row for row in rows if group in (int(row[0]), int(row[2]))]
@@ -439,17 +505,11 @@ def prepare(work, links):
     # type: (str, List[str]) -> None
     os.mkdir(work)
     os.mkdir(work + ".tmp")
-    command = ["tar", "-xf", "hdev_job.tar", "-C", work]
-    tar = subprocess.Popen(command, stderr=subprocess.PIPE, env=dict(os.environ, LC_ALL="C"))
-    complaint = tar.communicate()[1].decode("ascii", "ignore").strip()
-    if tar.returncode:
-        # GNU tar calls the write that fills the disk a short one.
-        is_full = "No space left" in complaint or "Wrote only" in complaint
-        raise OSError(errno.ENOSPC if is_full else errno.EIO, str(complaint.partition("\n")[0]))
+    run_tool("tar", "-xf", "hdev_job.tar", "-C", work)
     for link in links:
         shipped, name = link.split("/")
         if os.path.lexists(os.path.join(work, name)):
-            subprocess.check_call(["rm", "-rf", os.path.join(work, name)])
+            run_tool("rm", "-rf", os.path.join(work, name))
         os.symlink(os.path.realpath(shipped), os.path.join(work, name))
     # What the job shipped through properties of its own, under the names that Hadoop gave it.
     for variable in ("mapreduce_job_cache_files", "mapreduce_job_cache_archives"):
@@ -507,7 +567,7 @@ class Keeper(object):
         self.stderr = None  # type: Optional[int]
         self.status = None  # type: Optional[int]
         self.stdin_name = ""
-        self.stop_signal = 0
+        self.script = self.stop_signal = 0
         self.pause = 0.0005
         self.ticked = self.next_weighing = time.time()
         # Time in which this process ran too, so without the time in a paused container.
@@ -515,6 +575,7 @@ class Keeper(object):
         self.last_work = None  # type: object
         for number in STOP_SIGNALS:
             signal.signal(number, self.stop)
+            signal.siginterrupt(number, False)
 
     def stop(self, number, frame):
         # type: (int, object) -> None
@@ -524,7 +585,7 @@ class Keeper(object):
         # type: () -> None
         os.setpgid(0, 0)
         self.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python 2 would leave it ignored.
+        os.chdir(self.task.work)
         try:
             # If the container runs out of memory, the kernel kills the script and not the nodemanager.
             with open("/proc/self/oom_score_adj", "w") as score:
@@ -537,18 +598,17 @@ class Keeper(object):
         task = self.task
         try:
             prepare(task.work, links)
-        except (EnvironmentError, subprocess.CalledProcessError) as error:
-            outcome = "disk-full" if getattr(error, "errno", 0) == errno.ENOSPC else "no-folder"
+        except EnvironmentError as error:
+            outcome = "disk-full" if error.errno == errno.ENOSPC else "no-folder"
             return outcome, 1, "the %s's working folder could not be made: %s" % (task.role, error)
+        self.stderr, sink = private_pipe()
+        streams = {2: sink}
+        if check_utf8:
+            streams[0], feed = private_pipe()
+        self.stdin_name = pipe_or_file(os.getpid(), streams.get(0, 0))
+        program = sys.executable if words[0] == "python" else words[0]
         try:
-            self.script = subprocess.Popen(
-                [sys.executable if words[0] == "python" else words[0]] + words[1:],
-                cwd=task.work,
-                env=task.environment,
-                stdin=subprocess.PIPE if check_utf8 else None,
-                stderr=subprocess.PIPE,
-                preexec_fn=self.in_script,
-            )
+            self.script = spawn([program] + words[1:], task.environment, streams, self.in_script)
         except OSError as error:
             known = {
                 errno.ENOENT: "the workers have no such program",
@@ -556,11 +616,8 @@ class Keeper(object):
             }
             reason = known.get(error.errno or 0, error.strerror)
             return "cannot-start", 127, "the %s cannot start: %s: %s." % (task.role, words[0], reason)
-        assert self.script.stderr
-        self.stderr = self.script.stderr.fileno()
-        self.stdin_name = pipe_or_file(os.getpid(), self.script.stdin.fileno() if self.script.stdin else 0)
-        if self.script.stdin:
-            self.feeder = Utf8Feeder(self.script.stdin)
+        if check_utf8:
+            self.feeder = Utf8Feeder(os.fdopen(feed, "wb"))
         try:
             task.record()
             return self.follow()
@@ -615,12 +672,7 @@ class Keeper(object):
             self.pause = min(self.pause * 1.1, 0.02)
             time.sleep(min(seconds, self.pause))
         self.copy_stderr(seconds)
-        if self.status is None:
-            self.status = reap().get(self.script.pid)
-            if self.status is not None:
-                self.script.returncode = 0  # Or subprocess would wait for it again.
-        else:
-            reap()
+        self.status = reap().get(self.script, self.status)
         if self.stop_signal or os.getppid() != self.waiter:
             number = self.stop_signal or signal.SIGKILL
             raise Ended("stopped", 128 + number, "the %s was stopped from outside." % self.task.role)
@@ -637,7 +689,7 @@ class Keeper(object):
         task.log.release_partial()
         if not task.stem:
             return
-        processes = family(self.script.pid)
+        processes = family(self.script)
         work = task.log.received, [(process.pid, process.cpu) for process in processes]
         waits_for_hadoop = not can_read(0) or stdout_is_full()
         if work != self.last_work or waits_for_hadoop or any(process.is_runnable for process in processes):
@@ -656,7 +708,7 @@ class Keeper(object):
         if started < self.next_weighing or sum(process.resident_kb() for process in processes) <= limit_kb:
             return False
         # Twice, since shares shift when a process starts or ends during the count.
-        if all(sum(process.share_kb() for process in family(self.script.pid)) > limit_kb for _ in range(2)):
+        if all(sum(process.share_kb() for process in family(self.script)) > limit_kb for _ in range(2)):
             return True
         self.next_weighing = time.time() + min(10 * (time.time() - started), 1)
         return False
@@ -667,7 +719,7 @@ class Keeper(object):
         if not self.stdout_is_held():
             return ""
         self.wait_for_background()
-        others = [process for process in family(self.script.pid) if not self.is_filter(process)]
+        others = [process for process in family(self.script) if not self.is_filter(process)]
         had_stdout = any(process.holds_stdout() for process in others)
         kill([process.pid for process in others])  # A filter's input ends only when all its writers have.
         self.wait_for_filters()
@@ -678,7 +730,7 @@ class Keeper(object):
     def stdout_is_held(self):
         # type: () -> bool
         """Looks twice, since one look can miss the child of a process that is just ending."""
-        return any(process.holds_stdout() for _ in range(2) for process in family(self.script.pid))
+        return any(process.holds_stdout() for _ in range(2) for process in family(self.script))
 
     def is_filter(self, process):
         # type: (Process) -> bool
@@ -696,7 +748,7 @@ class Keeper(object):
                 self.attend(0.005)
             if not self.stdout_is_held():
                 return False
-            processes = family(self.script.pid)
+            processes = family(self.script)
             if stdout_is_full() or any(process.is_runnable and counts(process) for process in processes):
                 busy += 1
         return busy >= 4
@@ -725,7 +777,7 @@ class Keeper(object):
         while self.stdout_is_held():
             said, before = log.received, wakeups
             is_busy = self.is_busy(self.is_filter)
-            filters = [process for process in family(self.script.pid) if self.is_filter(process)]
+            filters = [process for process in family(self.script) if self.is_filter(process)]
             wakeups = sum(process.wakeups() for process in filters)
             if not filters:
                 return
@@ -748,7 +800,7 @@ class Keeper(object):
 
     def end_processes(self):
         # type: () -> None
-        end_family(self.script.pid)
+        end_family(self.script)
         for _ in range(32):  # More than a pipe holds, and yet an end if a writer has escaped.
             if not self.copy_stderr(0):
                 break
@@ -783,14 +835,9 @@ def wait_for_keeper(keeper, parent):
             signal.signal(number, pass_on)
     signal.signal(signal.SIGALRM, pass_on)
     signal.setitimer(signal.ITIMER_REAL, 0.25, 0.25)
-    while True:
-        try:
-            status = os.waitpid(keeper, 0)[1]
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            return status
-        except OSError as error:
-            if error.errno != errno.EINTR:
-                raise
+    status = wait_for(keeper)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return status
 
 
 def main():
