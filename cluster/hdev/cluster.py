@@ -4,23 +4,25 @@ import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from hdev import bundled, events
-from hdev.engine import doctor, images, inventory, lifecycle, readiness
+from hdev import bundled, events, settings
+from hdev.connection import Connection
+from hdev.engine import doctor, images, inventory, lifecycle
 from hdev.engine.docker_api import Engine
 from hdev.engine.doctor import Check
 from hdev.engine.inventory import Status, Urls
 from hdev.engine.lifecycle import Lifecycle
 from hdev.errors import HdevError, UsageError
 from hdev.events import Activity, Listener
-from hdev.jobs.options import PathLike
+from hdev.jobs.options import PathLike, words
 from hdev.project import Project
-from hdev.results import history, records
+from hdev.results import pruning
 from hdev.results.result import Result
-from hdev.storage import home
+from hdev.storage.home import HOME, STATE
 from hdev.workspace import Workspace
 
 
@@ -51,8 +53,8 @@ class Cluster(Workspace):
             "memory": memory,
             "properties": properties,
         }
-        found = Project.find(Path(project or "."))
-        super().__init__(Lifecycle(Engine(listener), found, self.name), flags, home.HOME, home.STATE)
+        self._flags, self._project = flags, Project.find(Path(project or "."))
+        super().__init__(Connection(Lifecycle(Engine(listener), self._project, self.name), flags, HOME, STATE))
         self._found_as: list[str] = []
 
     def __enter__(self) -> Self:
@@ -80,7 +82,7 @@ class Cluster(Workspace):
 
     @property
     def urls(self) -> Urls:
-        return self._live(readiness.FOR_FILES).found.status().urls
+        return self._connection.ready().found.status().urls
 
     def up(self, *, reset: bool = False, force: bool = False) -> Status:
         """Builds the images if needed, starts or repairs the cluster, and waits until a job can run."""
@@ -115,20 +117,20 @@ class Cluster(Workspace):
 
     def attach(self, command: Sequence[str] = (), *, service: str = "namenode") -> int:
         """Runs a command, or a shell, on this process's own stdin and stdout. Gives its exit code."""
-        verb, *words = self._exec_words(service)
+        verb, *options = self._exec_words(service)
         self._engine.listener(Activity(""))
-        terminal = ["--tty"] * (sys.stdin.isatty() and sys.stdout.isatty())
-        return self._engine.attach([verb, "--interactive", *terminal, *words, *(command or ["bash"])])
+        terminal = ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
+        return self._engine.attach([verb, "--interactive", *terminal, *options, *(words(command) or ["bash"])])
 
     def fs(self, arguments: Sequence[str]) -> int:
         """`hadoop fs`, attached. Its local paths are the container's."""
-        _refuse_host_paths(arguments, self._jobs_folder())
-        self._live(readiness.FOR_FILES)
-        return self.attach(["hadoop", "fs", *arguments])
+        _refuse_host_paths(words(arguments), self.project / settings.load(self.project).jobs)
+        self._connection.ready()
+        return self.attach(["hadoop", "fs", *words(arguments)])
 
     def compose(self, arguments: Sequence[str]) -> int:
         """`docker compose` on the generated project, attached."""
-        return self._engine.attach([*self.compose_command()[1:], *arguments])
+        return self._engine.attach([*self.compose_command()[1:], *words(arguments)])
 
     def compose_command(self) -> list[str]:
         """The words that start a `docker compose` command for this cluster."""
@@ -138,16 +140,13 @@ class Cluster(Workspace):
     def workspace(self) -> Iterator[Workspace]:
         """A home folder with its own data sets and runs, removed on exit."""
         user = f"scratch-{os.urandom(4).hex()}"
-        own = Workspace(self._lifecycle, self._flags, f"/user/{user}", f"{home.STATE}/{user}")
-        own._space().hdfs.make_folder(own.home)
+        own = replace(self._connection, home_folder=f"/user/{user}", state_folder=f"{STATE}/{user}")
+        own.home().hdfs.make_folder(own.home_folder)
         try:
-            yield own
+            yield Workspace(own)
         finally:
-            if (left := own._space_if_running()) is not None:
-                if records.ids(left):
-                    history.prune(self._engine, self._lifecycle.look().namenode, left, keep=0)
-                left.hdfs.delete(own.home)
-                left.hdfs.delete(left.state)
+            if running := own.if_running():
+                pruning.remove_all(self._engine, running, own.home(running))
 
 
 def clusters(listener: Listener = events.ignore) -> list[Status]:

@@ -20,8 +20,15 @@ class HdevError(Exception):
 class JobFailed(HdevError):
     """The job ended without a result. The message holds the script's traceback."""
 
+    state = "failed"
     run_id: str = ""
     application_ids: tuple[str, ...] = ()
+
+
+class JobKilled(JobFailed):
+    """Someone killed the application, from outside the command that ran it."""
+
+    state = "killed"
 
 
 class UsageError(HdevError):

@@ -3,13 +3,15 @@
 import os
 import signal
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 import hdev
 from hdev.cli import cluster_commands, file_commands, job_commands, job_flags
-from hdev.cli.common import Name, Verbose, session
+from hdev.cli.common import Invocation, Name, Verbose
 
 app = typer.Typer(
     help="A real Hadoop cluster in Docker, for MapReduce jobs in Python. Start with `hdev demo`.",
@@ -40,32 +42,43 @@ def _options(
     pass
 
 
+def execute(words: Sequence[str]) -> int:
+    """Runs one command in this process, and gives its exit code."""
+    call = Invocation(words)
+    try:
+        job_flags.refuse_streamings_spelling(call.words)
+        app(call.words, prog_name="hdev", obj=call)
+    except SystemExit as ended:
+        return int(ended.code or 0)
+    except hdev.HdevError as error:
+        return _fail(call, error)
+    except OSError as error:
+        return _fail(call, hdev.UsageError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."))
+    except Exception as error:
+        cure = "This is a fault in hdev. Repeat the command with --verbose, and report what it prints."
+        return _fail(call, hdev.HdevError(f"{type(error).__name__}: {error}", cure))
+    finally:
+        call.display.finish()
+    return 0
+
+
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-    try:
-        job_flags.refuse_streamings_spelling(sys.argv[1:])
-        app(prog_name="hdev")
-    except hdev.HdevError as error:
-        _fail(error.exit_code, error)
-    except OSError as error:
-        _fail(2, hdev.UsageError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."))
-    except Exception as error:
-        cure = "This is a fault in hdev. Repeat the command with --verbose, and report what it prints."
-        _fail(1, hdev.HdevError(f"{type(error).__name__}: {error}", cure))
-    finally:
-        session.display.finish()
+    if code := execute(sys.argv[1:]):
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(code)  # Without waiting for transfers that other threads have abandoned.
 
 
-def _fail(code: int, error: hdev.HdevError) -> None:
-    session.display.finish()
-    if session.display.verbose:
+def _fail(call: Invocation, error: hdev.HdevError) -> int:
+    call.display.finish()
+    if call.display.verbose:
         import traceback
 
-        traceback.print_exc()
-    session.display.error(error)
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(code)  # Without waiting for transfers that other threads have abandoned.
+        call.display.say(traceback.format_exc().rstrip())
+    call.display.error(error)
+    return error.exit_code

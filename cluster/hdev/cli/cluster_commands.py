@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import hdev
-from hdev.cli.common import PASS_THROUGH, Json, Name, Properties, Verbose, pairs, session
+from hdev.cli.common import PASS_THROUGH, Json, Name, Properties, Verbose, invocation, pairs
 from hdev.errors import nearest
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def _show_urls(status: "Status") -> None:
 
 @app.command()
 def up(
+    context: typer.Context,
     workers: Annotated[int | None, typer.Option(help="Number of nodemanagers.")] = None,
     datanodes: Annotated[int | None, typer.Option(help="Number of datanodes. It can only be raised.")] = None,
     profile: Annotated[str | None, typer.Option(help="fast, or stock for untuned Hadoop.")] = None,
@@ -34,34 +35,38 @@ def up(
     verbose: Verbose = False,
 ) -> None:
     """Start or repair the cluster, and wait until a job can run."""
+    call = invocation(context)
     settings = {"workers": workers, "datanodes": datanodes, "profile": profile, "memory": memory}
-    status = session.cluster(**settings, properties=pairs(properties, "-D")).up()
-    session.display.say("The cluster is up.", "green")
+    status = call.cluster(**settings, properties=pairs(properties, "-D")).up()
+    call.display.say("The cluster is up.", "green")
     _show_urls(status)
 
 
 @app.command()
 def down(
+    context: typer.Context,
     everything: Annotated[bool, typer.Option("--all", help="Every hdev cluster on this engine.")] = False,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Stop the cluster, and keep its data."""
-    if everything and session.name:
+    call = invocation(context)
+    if everything and call.name:
         raise hdev.UsageError("--all stops every cluster, and --name picks one.", "Give only one of them.")
     if everything:
         for status in hdev.clusters():
-            hdev.stop_cluster(status.id or "", session.display)
-        session.display.say("Every cluster is stopped. Their data is kept.")
+            hdev.stop_cluster(status.id or "", call.display)
+        call.display.say("Every cluster is stopped. Their data is kept.")
         return
-    cluster = session.cluster()
+    cluster = call.cluster()
     cluster.down()
     absent = cluster.status().state == "absent"
-    session.display.say(f"{cluster.project} has no cluster." if absent else "The cluster is stopped. Its data is kept.")
+    call.display.say(f"{cluster.project} has no cluster." if absent else "The cluster is stopped. Its data is kept.")
 
 
 @app.command()
 def destroy(
+    context: typer.Context,
     cluster_id: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="From `hdev list`, for another project's.")
     ] = None,
@@ -70,69 +75,73 @@ def destroy(
     verbose: Verbose = False,
 ) -> None:
     """Remove the cluster with all its data."""
+    call = invocation(context)
     known = {status.id: status for status in hdev.clusters()}
-    cluster_id = cluster_id or (session.name if session.name in known else None)
+    cluster_id = cluster_id or (call.name if call.name in known else None)
     if cluster_id and cluster_id not in known:
         raise hdev.UsageError(f"hdev has no cluster with the id {cluster_id}.", "`hdev list` shows the ids.")
-    status = known[cluster_id] if cluster_id else session.cluster().status()
+    status = known[cluster_id] if cluster_id else call.cluster().status()
     if status.state == "absent":
-        session.display.say(f"{status.project} has no cluster named {status.name}. `hdev list` shows all.")
+        call.display.say(f"{status.project} has no cluster named {status.name}. `hdev list` shows all.")
         return
     what = f"the cluster {status.name} of {status.project}, with everything in its HDFS"
     if not yes and not sys.stdin.isatty():
         raise hdev.UsageError(f"This would remove {what}.", "There is no terminal to ask at, so confirm with --yes.")
     if not yes and not typer.confirm(f"Remove {what}?", err=True):
-        session.display.say("Nothing was removed.")
+        call.display.say("Nothing was removed.")
         return
     if cluster_id:
-        hdev.destroy_cluster(cluster_id, session.display)
+        hdev.destroy_cluster(cluster_id, call.display)
     else:
-        session.cluster().destroy()
-    session.display.say(f"Removed {what}.")
+        call.cluster().destroy()
+    call.display.say(f"Removed {what}.")
 
 
 @app.command()
-def status(json: Json = False, name: Name = None, verbose: Verbose = False) -> None:
+def status(context: typer.Context, json: Json = False, name: Name = None, verbose: Verbose = False) -> None:
     """Show the cluster's state, services and addresses."""
-    found = session.cluster().status()
+    call = invocation(context)
+    found = call.cluster().status()
     if json:
-        session.display.json(found)
+        call.display.json(found)
         return
     print(f"Cluster {found.name} of {found.project}: {found.state}", flush=True)
     if found.services:
         rows = ((service.name, service.state, service.container or "") for service in found.services)
-        session.display.table(("Service", "State", "Container"), rows)
+        call.display.table(("Service", "State", "Container"), rows)
     if found.state == "running":
         _show_urls(found)
     else:
         sys.stdout.flush()
-        session.display.say(
+        call.display.say(
             "`hdev doctor` says why, and `hdev up` repairs it." if found.state == "degraded" else "`hdev up` starts it."
         )
 
 
 @app.command("list")
-def list_clusters(json: Json = False, verbose: Verbose = False) -> None:
+def list_clusters(context: typer.Context, json: Json = False, verbose: Verbose = False) -> None:
     """Show every hdev cluster on this engine."""
+    call = invocation(context)
     found = hdev.clusters()
     if json:
-        session.display.json(found)
+        call.display.json(found)
     elif found:
         rows = (
             (item.id or "", item.name, item.state, item.project + " (gone)" * (not os.path.isdir(item.project)))
             for item in found
         )
-        session.display.table(("Id", "Name", "State", "Project"), rows)
+        call.display.table(("Id", "Name", "State", "Project"), rows)
     else:
-        session.display.say("There are no clusters.")
+        call.display.say("There are no clusters.")
 
 
 @app.command()
-def doctor(name: Name = None, verbose: Verbose = False) -> None:
+def doctor(context: typer.Context, name: Name = None, verbose: Verbose = False) -> None:
     """Check Docker, memory, disk and each daemon."""
+    call = invocation(context)
     healthy = True
-    for check in session.cluster().doctor():
-        session.display.finish()
+    for check in call.cluster().doctor():
+        call.display.finish()
         print(f"{'ok  ' if check.ok else 'FAIL'}  {check.name:<16} {check.detail}", flush=True)
         if not check.ok:
             healthy = False
@@ -142,31 +151,35 @@ def doctor(name: Name = None, verbose: Verbose = False) -> None:
 
 @app.command("open")
 def open_page(
+    context: typer.Context,
     page: Annotated[str, typer.Argument(help="hdfs, yarn or history.")] = "yarn",
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Open a web UI in the browser."""
+    call = invocation(context)
     import webbrowser
 
     if page not in _PAGES:
         raise hdev.UsageError(f"There is no page {page}.", f"{nearest(page, _PAGES)}They are {', '.join(_PAGES)}.")
-    url = getattr(session.cluster().urls, page)
-    session.display.finish()
+    url = getattr(call.cluster().urls, page)
+    call.display.finish()
     print(url, flush=True)
     if not webbrowser.open(url):
-        session.display.say("No browser was found. Open that address yourself.")
+        call.display.say("No browser was found. Open that address yourself.")
 
 
 @app.command("exec", context_settings={"allow_interspersed_args": False})
 def execute(
+    context: typer.Context,
     command: Words = None,
     service: Annotated[str, typer.Option(help="Another container than the namenode's.")] = "namenode",
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Run a command, or a shell, in the cluster at /app."""
-    raise typer.Exit(session.cluster().attach(command or (), service=service))
+    call = invocation(context)
+    raise typer.Exit(call.cluster().attach(command or (), service=service))
 
 
 # Hadoop's own flags, such as -h and -v, must not be taken for hdev's.
@@ -174,22 +187,27 @@ _FOREIGN = {**PASS_THROUGH, "help_option_names": ["--help"]}
 
 
 @app.command(context_settings=_FOREIGN)
-def fs(arguments: Words = None, name: Name = None) -> None:
+def fs(context: typer.Context, arguments: Words = None, name: Name = None) -> None:
     """Run `hadoop fs`. Its local paths mean /app."""
-    raise typer.Exit(session.cluster().fs(arguments or ()))
+    call = invocation(context)
+    raise typer.Exit(call.cluster().fs(arguments or ()))
 
 
 @app.command(context_settings=_FOREIGN)
-def compose(arguments: Words = None, name: Name = None) -> None:
+def compose(context: typer.Context, arguments: Words = None, name: Name = None) -> None:
     """Run `docker compose` on the generated project."""
-    raise typer.Exit(session.cluster().compose(arguments or ()))
+    call = invocation(context)
+    raise typer.Exit(call.cluster().compose(arguments or ()))
 
 
 @app.command()
 def build(
-    platform: Annotated[str | None, typer.Option(help="linux/amd64 or linux/arm64.")] = None, verbose: Verbose = False
+    context: typer.Context,
+    platform: Annotated[str | None, typer.Option(help="linux/amd64 or linux/arm64.")] = None,
+    verbose: Verbose = False,
 ) -> None:
     """Build the images only, and print their names."""
-    names = session.cluster().build(platform)
-    session.display.finish()
+    call = invocation(context)
+    names = call.cluster().build(platform)
+    call.display.finish()
     print("\n".join(names))

@@ -1,5 +1,6 @@
 """What all commands share."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,10 +12,12 @@ if TYPE_CHECKING:
     from hdev import Cluster
 
 
-class Session:
-    """--name and --verbose may stand before the command or after it."""
+class Invocation:
+    """One use of the command, kept as the `obj` of Typer's context."""
 
-    def __init__(self) -> None:
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = list(words)
+        # --name and --verbose may stand before the command or after it.
         self.name: str | None = None
         self.display = Display()
 
@@ -22,15 +25,17 @@ class Session:
         return hdev.Cluster(self.name, listener=self.display, **settings)
 
 
-session = Session()
+def invocation(context: typer.Context) -> Invocation:
+    found: Invocation = context.obj
+    return found
 
 
-def _set_name(name: str | None) -> None:
-    session.name = name or session.name
+def _set_name(context: typer.Context, name: str | None) -> None:
+    context.obj.name = name or context.obj.name
 
 
-def _set_verbose(verbose: bool) -> None:
-    session.display.verbose |= verbose
+def _set_verbose(context: typer.Context, verbose: bool) -> None:
+    context.obj.display.verbose |= verbose
 
 
 Name = Annotated[

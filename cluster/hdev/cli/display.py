@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from hdev import wording
 from hdev.errors import HdevError
@@ -18,10 +18,15 @@ if TYPE_CHECKING:
 _IN_BYTES = ("put", "get")
 
 
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 class Display:
     def __init__(self) -> None:
         self.verbose = False
         self._terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._reader_left = False
         self._lock = threading.RLock()
         self._live: rich.progress.Progress | None = None
         self._bars: dict[str, rich.progress.TaskID] = {}
@@ -40,10 +45,18 @@ class Display:
                     self._activity(text)
                 case Progress():
                     self._progress(event)
+            # As after `2>&1 | head`. An error that is already on its way must be left to tidy up.
+            if self._reader_left and sys.exception() is None:
+                self._reader_left = False
+                raise KeyboardInterrupt
 
     def say(self, text: str, style: str = "") -> None:
         if not self._terminal or not (style or self._live):
-            print(text, file=sys.stderr, flush=True)
+            try:
+                print(text, file=sys.stderr, flush=True)
+            except BrokenPipeError:
+                self._reader_left = True
+                _discard(sys.stderr)
             return
         from rich.console import Console
         from rich.text import Text
@@ -91,7 +104,7 @@ class Display:
                 sys.stdout.buffer.write(piece)
                 sys.stdout.buffer.flush()
             except BrokenPipeError:  # As after `| head`. Nothing failed.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                _discard(sys.stdout)
                 sys.exit(0)
 
     def _activity(self, text: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hdev import wording
-from hdev.cli.common import Encoding, Json, Name, Raw, Verbose, session
+from hdev.cli.common import Encoding, Json, Name, Raw, Verbose, invocation
 
 app = typer.Typer()
 Paths = Annotated[list[str], typer.Argument(help="HDFS paths, or globs in quotes.", show_default=False)]
@@ -14,18 +14,22 @@ Paths = Annotated[list[str], typer.Argument(help="HDFS paths, or globs in quotes
 
 @app.command()
 def put(
+    context: typer.Context,
     sources: Annotated[list[str], typer.Argument(help="Local files and folders.", show_default=False)],
     to: Annotated[str | None, typer.Option(metavar="DIR", help="An HDFS folder, in place of the home folder.")] = None,
     encoding: Encoding = None,
     raw: Raw = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace files that came from elsewhere.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace files that came from elsewhere, or empty a data set.")
+    ] = False,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Copy files into HDFS. Repeating it sends only what changed."""
-    done = session.cluster().put(*sources, to=to, encoding=encoding, raw=raw, force=force)
-    session.display.finish()
-    session.display.say(
+    call = invocation(context)
+    done = call.cluster().put(*sources, to=to, encoding=encoding, raw=raw, force=force)
+    call.display.finish()
+    call.display.say(
         f"{wording.some(f'hdfs:{path}' for path in done.paths)}: {wording.counted(done.sent, 'file')} sent "
         f"({wording.size(done.sent_bytes)}), {done.unchanged} unchanged, {done.removed} removed"
     )
@@ -33,6 +37,7 @@ def put(
 
 @app.command()
 def get(
+    context: typer.Context,
     path: Annotated[str, typer.Argument(help="An HDFS path, or a glob in quotes.", show_default=False)],
     destination: Annotated[str, typer.Argument(help="A local folder, or the new name.")] = ".",
     merge: Annotated[bool, typer.Option("--merge", help="Join a job's parts into one file.")] = False,
@@ -41,49 +46,55 @@ def get(
     verbose: Verbose = False,
 ) -> None:
     """Copy files out of HDFS."""
-    written = session.cluster().get(path, destination, merge=merge, force=force)
-    session.display.finish()
-    session.display.say(f"Wrote {wording.some(map(str, written))}")
+    call = invocation(context)
+    written = call.cluster().get(path, destination, merge=merge, force=force)
+    call.display.finish()
+    call.display.say(f"Wrote {wording.some(map(str, written))}")
 
 
 @app.command()
 def ls(
+    context: typer.Context,
     path: Annotated[str, typer.Argument(help="An HDFS path, or a glob in quotes.")] = ".",
     json: Json = False,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """List files in HDFS."""
-    entries = session.cluster().ls(path)
+    call = invocation(context)
+    entries = call.cluster().ls(path)
     if json:
         fields = ("name", "path", "type", "size", "modified")
-        session.display.json([{field: getattr(entry, field) for field in fields} for entry in entries])
+        call.display.json([{field: getattr(entry, field) for field in fields} for entry in entries])
     elif entries:
         rows = (
             (
                 "-" if entry.is_folder else wording.size(entry.size),
                 time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.modified)),
-                entry.path + "/" * entry.is_folder,
+                f"{entry.path}/" if entry.is_folder else entry.path,
             )
             for entry in entries
         )
-        session.display.table(("Size", "Modified", "Path"), rows)
+        call.display.table(("Size", "Modified", "Path"), rows)
 
 
 @app.command()
-def cat(paths: Paths, name: Name = None, verbose: Verbose = False) -> None:
+def cat(context: typer.Context, paths: Paths, name: Name = None, verbose: Verbose = False) -> None:
     """Print files in HDFS; for a folder, its parts."""
-    session.display.data(session.cluster().cat(*paths))
+    call = invocation(context)
+    call.display.data(call.cluster().cat(*paths))
 
 
 @app.command()
 def rm(
+    context: typer.Context,
     paths: Paths,
     recursive: Annotated[bool, typer.Option("--recursive", "-r", help="Folders too.")] = False,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Remove files from HDFS."""
-    removed = session.cluster().rm(*paths, recursive=recursive)
-    session.display.finish()
-    session.display.say(f"Removed {wording.some(f'hdfs:{path}' for path in removed)}")
+    call = invocation(context)
+    removed = call.cluster().rm(*paths, recursive=recursive)
+    call.display.finish()
+    call.display.say(f"Removed {wording.some(f'hdfs:{path}' for path in removed)}")

@@ -11,7 +11,8 @@ import typer
 import hdev
 from hdev import wording
 from hdev.cli import job_flags as flags
-from hdev.cli.common import Encoding, Json, Name, Properties, Raw, Verbose, session
+from hdev.cli.common import Encoding, Json, Name, Properties, Raw, Verbose, invocation
+from hdev.cli.display import Display
 
 if TYPE_CHECKING:
     from hdev import Cluster, Result, RunOptions
@@ -21,10 +22,11 @@ _SHOWN_RECORDS = 20
 
 
 @app.command()
-def demo(name: Name = None, verbose: Verbose = False) -> None:
+def demo(context: typer.Context, name: Name = None, verbose: Verbose = False) -> None:
     """Start a cluster and count the words of a sample text."""
-    _show(session.cluster().demo(), as_json=False)
-    session.display.say(
+    call = invocation(context)
+    _show(call.display, call.cluster().demo(), as_json=False)
+    call.display.say(
         "\nThat was a real Streaming job on YARN. Next:\n"
         "  hdev init                        a job of your own, with a test\n"
         "  hdev put data/                   your files, into HDFS\n"
@@ -36,15 +38,17 @@ def demo(name: Name = None, verbose: Verbose = False) -> None:
 
 @app.command()
 def init(
+    context: typer.Context,
     folder: Annotated[str, typer.Argument(metavar="[DIR]")] = ".",
     example: Annotated[str, typer.Option(metavar="NAME", help="The example to start from.")] = "wordcount",
     verbose: Verbose = False,
 ) -> None:
     """Write a working project: a job, sample data and a test."""
+    call = invocation(context)
     for path in hdev.init(folder, example):
         print(path, flush=True)
-    enter = f"cd {shlex.quote(folder)} && " * (folder != ".")
-    session.display.say(f"Run it with `{enter}hdev run {example}`, and test it with `pytest`.")
+    enter = "" if folder == "." else f"cd {shlex.quote(folder)} && "
+    call.display.say(f"Run it with `{enter}hdev run {example}`, and test it with `pytest`.")
 
 
 @app.command()
@@ -61,7 +65,7 @@ def run(
     raw: Raw = False,
     mapper: flags.Program = None,
     reducer: flags.Program = None,
-    combiner: flags.Program = None,
+    combiner: flags.Combiner = None,
     reducers: flags.Reducers = None,
     partitioner: flags.JavaClass = None,
     inputformat: flags.JavaClass = None,
@@ -73,6 +77,7 @@ def run(
     cmdenv: flags.Cmdenv = None,
     properties: Properties = None,
     sort_values: flags.SortValues = False,
+    whole_files: flags.WholeFiles = False,
     python: flags.PythonVersion = None,
     local: Annotated[
         bool, typer.Option("--local", help="A quick check without Docker: cat | mapper | sort | reducer.")
@@ -87,48 +92,53 @@ def run(
     verbose: Verbose = False,
 ) -> None:
     """Run a job on YARN, and print its result."""
-    options, cluster = flags.options(context.params, hdev.RunOptions.__annotations__), session.cluster()
+    call = invocation(context)
+    options, cluster = flags.options(context, hdev.RunOptions.__annotations__), call.cluster()
     if dry_run and watch:
         raise hdev.UsageError("--dry-run runs nothing to watch.", "Give only one of them.")
     if dry_run:
         commands = cluster.plan(job, **options)
-        session.display.finish()
+        call.display.finish()
         if json:
-            session.display.json({"commands": commands})
+            call.display.json({"commands": commands})
         else:
             print("\n".join(map(shlex.join, commands)))
     elif watch:
-        _watch(cluster, job, options, json)
+        _watch(call.display, cluster, job, options, json)
     else:
-        _run(cluster, job, options, json)
+        _run(call.display, cluster, job, options, json)
 
 
-def _run(cluster: "Cluster", job: str, options: "RunOptions", as_json: bool) -> None:
+def _run(display: Display, cluster: "Cluster", job: str, options: "RunOptions", as_json: bool) -> None:
     started = time.monotonic()
     try:
         result = cluster.run(job, **options)
     except hdev.JobFailed as error:
         if as_json:
-            summary = {"id": error.run_id, "state": "failed", "application_ids": error.application_ids, "output": None}
+            summary = {
+                "id": error.run_id,
+                "state": error.state,
+                "application_ids": error.application_ids,
+                "output": None,
+            }
             seconds = round(time.monotonic() - started, 2)
-            session.display.json({**summary, "counters": {}, "seconds": seconds, "error": str(error)})
+            display.json({**summary, "counters": {}, "seconds": seconds, "error": str(error)})
         raise
-    _show(result, as_json)
+    _show(display, result, as_json)
 
 
-def _watch(cluster: "Cluster", job: str, options: "RunOptions", as_json: bool) -> None:
+def _watch(display: Display, cluster: "Cluster", job: str, options: "RunOptions", as_json: bool) -> None:
     for _ in cluster.changes(job, **options):
         try:
-            _run(cluster, job, options, as_json)
+            _run(display, cluster, job, options, as_json)
             if options.get("output"):
                 options["force"] = True  # What is there now is this command's own.
         except hdev.HdevError as error:
-            session.display.error(error)
-        session.display.say("Watching for changes. Ctrl-C ends it.", "dim")
+            display.error(error)
+        display.say("Watching for changes. Ctrl-C ends it.", "dim")
 
 
-def _show(result: "Result", as_json: bool) -> None:
-    display = session.display
+def _show(display: Display, result: "Result", as_json: bool) -> None:
     display.finish()
     on_cluster = bool(result.application_ids)
     if as_json:
@@ -140,7 +150,7 @@ def _show(result: "Result", as_json: bool) -> None:
         first = list(itertools.islice(result, _SHOWN_RECORDS + 1))
         display.data(line.encode(errors="surrogateescape") + b"\n" for line in first[:_SHOWN_RECORDS])
         if len(first) > _SHOWN_RECORDS:
-            rest = f"`hdev cat {shlex.quote(result.output)}`, " * on_cluster
+            rest = f"`hdev cat {shlex.quote(result.output)}`, " if on_cluster else ""
             display.say(f"These are the first {_SHOWN_RECORDS} records. For all: {rest}a pipe, or --output DIR.", "dim")
     where = f": {', '.join(result.application_ids)}, output in hdfs:{result.output}" if on_cluster else "."
     display.say(f"Done in {result.seconds:.1f} s{where}", "green")
@@ -148,6 +158,7 @@ def _show(result: "Result", as_json: bool) -> None:
 
 @app.command()
 def logs(
+    context: typer.Context,
     which: Annotated[str | None, typer.Argument(metavar="[RUN|SERVICE]", help="Default: the latest run.")] = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing while it runs.")] = False,
     tail: Annotated[int | None, typer.Option(metavar="N", min=0, help="Only the last N lines of each log.")] = None,
@@ -155,20 +166,22 @@ def logs(
     verbose: Verbose = False,
 ) -> None:
     """Show what a run's scripts wrote to stderr, or a daemon's log."""
+    call = invocation(context)
     silent = True
-    for text in session.cluster().logs(which, tail=tail, follow=follow):
+    for text in call.cluster().logs(which, tail=tail, follow=follow):
         silent = False
-        session.display.data([text.encode(errors="replace")])
+        call.display.data([text.encode(errors="replace")])
     if silent:
-        session.display.say("Nothing was written to stderr.")
+        call.display.say("Nothing was written to stderr.")
 
 
 @app.command()
-def runs(json: Json = False, name: Name = None, verbose: Verbose = False) -> None:
+def runs(context: typer.Context, json: Json = False, name: Name = None, verbose: Verbose = False) -> None:
     """List past runs, newest first."""
-    found = session.cluster().runs()
+    call = invocation(context)
+    found = call.cluster().runs()
     if json:
-        session.display.json(found)
+        call.display.json(found)
     elif found:
         rows = (
             (
@@ -181,20 +194,22 @@ def runs(json: Json = False, name: Name = None, verbose: Verbose = False) -> Non
             )
             for item in found
         )
-        session.display.table(("Run", "Job", "State", "Started", "Time", "Output"), rows)
+        call.display.table(("Run", "Job", "State", "Started", "Time", "Output"), rows)
     else:
-        session.display.say("No job has run on this cluster.")
+        call.display.say("No job has run on this cluster.")
 
 
 @app.command()
 def prune(
+    context: typer.Context,
     keep: Annotated[int, typer.Option(metavar="N", help="How many of the newest runs stay.")] = 10,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Remove old runs and staged input, and nothing else."""
-    removed = session.cluster().prune(keep)
-    session.display.say(f"Removed {wording.counted(len(removed), 'run')}.")
+    call = invocation(context)
+    removed = call.cluster().prune(keep)
+    call.display.say(f"Removed {wording.counted(len(removed), 'run')}.")
 
 
 @app.command()
@@ -206,7 +221,7 @@ def export(
     input: flags.Input = None,
     mapper: flags.Program = None,
     reducer: flags.Program = None,
-    combiner: flags.Program = None,
+    combiner: flags.Combiner = None,
     reducers: flags.Reducers = None,
     partitioner: flags.JavaClass = None,
     inputformat: flags.JavaClass = None,
@@ -218,13 +233,15 @@ def export(
     cmdenv: flags.Cmdenv = None,
     properties: Properties = None,
     sort_values: flags.SortValues = False,
+    whole_files: flags.WholeFiles = False,
     python: flags.PythonVersion = None,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Write a folder that runs the job on any Hadoop cluster."""
-    done = session.cluster().export(job, folder, **flags.options(context.params, hdev.JobOptions.__annotations__))
-    session.display.finish()
+    call = invocation(context)
+    done = call.cluster().export(job, folder, **flags.options(context, hdev.JobOptions.__annotations__))
+    call.display.finish()
     print(f"Packed in {done.folder}:", *done.packed, sep="\n  ")
     print("The workers must have:", *done.needs, sep="\n  ", flush=True)
-    session.display.say(f"On the cluster, type: {shlex.quote(str(done.folder / 'run.sh'))} INPUT OUTPUT")
+    call.display.say(f"On the cluster, type: {shlex.quote(str(done.folder / 'run.sh'))} INPUT OUTPUT")

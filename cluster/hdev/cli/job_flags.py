@@ -1,14 +1,13 @@
 """The flags that say what a job is. `run` and `export` share them."""
 
 import itertools
-import sys
 from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
 
 import hdev
-from hdev.cli.common import pairs
+from hdev.cli.common import invocation, pairs
 
 
 def _complete_job(incomplete: str) -> list[str]:
@@ -34,18 +33,21 @@ Input = Annotated[
 Program = Annotated[
     str | None, typer.Option(metavar="CMD", help="A script with arguments, a command, or a Java class.")
 ]
+Combiner = Annotated[str | None, typer.Option(metavar="CMD", help="The same; `none` turns it off.")]
 Reducers = Annotated[int | None, typer.Option(metavar="N", help="Default 1; 0 makes a map-only job.")]
 JavaClass = Annotated[str | None, typer.Option(metavar="CLASS", help="As in Streaming.")]
 Io = Annotated[str | None, typer.Option(metavar="TYPE", help="text, rawbytes, typedbytes or keyonlytext.")]
 SideFiles = Annotated[list[str] | None, typer.Option(metavar="PATH[#NAME]", help="As in Streaming. Repeatable.")]
 Cmdenv = Annotated[list[str] | None, typer.Option(metavar="K=V", help="A variable for the scripts. Repeatable.")]
 SortValues = Annotated[bool, typer.Option("--sort-values", help="Values reach the reducer sorted, as in a pipe.")]
+WholeFiles = Annotated[bool, typer.Option("--whole-files", help="Never cut a file: one mapper reads all of it.")]
 PythonVersion = Annotated[str | None, typer.Option(metavar="X.Y", help="The tasks' Python: 2.7, or 3.9 and later.")]
 
 
-def options(parameters: Mapping[str, Any], known: Mapping[str, object]) -> Any:
+def options(context: typer.Context, known: Mapping[str, object]) -> Any:
     """The library's keywords, from a command's parameters of the same names."""
-    _refuse_stray(parameters["args"] or [])
+    parameters = context.params
+    _refuse_stray(parameters["args"] or [], invocation(context).words)
     given = {key: value for key, value in parameters.items() if key in known and value not in (None, (), [])}
     given["cmdenv"] = pairs(parameters["cmdenv"], "--cmdenv")
     given["properties"] = pairs(parameters["properties"], "-D")
@@ -62,9 +64,9 @@ def refuse_streamings_spelling(words: list[str]) -> None:
             raise hdev.UsageError(f"{word} is Streaming's spelling.", f"Here it is {ours[word]}.")
 
 
-def _refuse_stray(arguments: list[str]) -> None:
+def _refuse_stray(arguments: list[str], words: list[str]) -> None:
     """Words that stood before `--` are a slip, and must not reach the job."""
-    after = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    after = words[words.index("--") + 1 :] if "--" in words else []
     if stray := " ".join(arguments[: max(0, len(arguments) - len(after))]):
         if any(mark in stray for mark in "“”‘’–"):
             raise hdev.UsageError(

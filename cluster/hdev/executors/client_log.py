@@ -14,6 +14,7 @@ class ClientLog:
     progress: tuple[int, int] | None = None
     counters: Counters = field(default_factory=dict)
     ran_locally: bool = False
+    was_killed: bool = False
     # Errors and Hadoop's reasons, without stack frames or the usage text.
     complaints: list[str] = field(default_factory=list)
     _group: str | None = None
@@ -45,6 +46,7 @@ class ClientLog:
         elif "job_local" in text:
             self.ran_locally = True
         elif ended := re.match(r"Job \S+ failed with state (\w+) due to: (.*)", text):
+            self.was_killed = ended[1] == "KILLED"
             self.complaints.append(f"{ended[1]}: {ended[2]}")
         elif level in ("ERROR", "FATAL") and text != "Job not successful!":
             self.complaints.append(text)

@@ -1,40 +1,45 @@
 """The commands that a run would give Hadoop. Nothing is staged and nothing submitted."""
 
-from collections.abc import Callable, Mapping
+import sys
 
-from hdev.executors import runner
-from hdev.jobs.model import HDFS, JOB_INPUT
-from hdev.planning import inputs
-from hdev.planning.inputs import Input
-from hdev.planning.request import Request
-from hdev.storage.home import Home
-from hdev.storage.webhdfs import absolute
+from hdev.events import Note
+from hdev.executors import shipment
+from hdev.executors.placement import Capacity, Placement
+from hdev.executors.session import Session
+from hdev.jobs.sources import StepOutput
+from hdev.planning.plan import Input, Plan
+from hdev.results import diagnosis
+from hdev.storage import staging
 
 RUN_ID = "RUN"
 
 
-def commands(
-    request: Request, space: Callable[[], Home], home: str, state: str, cluster: Mapping[str, str], task_mb: int
-) -> list[list[str]]:
-    """`space` starts the cluster, so it is called only for input that lies there."""
-    job, runs = request.job, f"{state}/runs"
-    if not request.sources:
-        runner.choose_input(request, space(), refresh=False)
-
-    def resolved(source: str) -> Input:
-        if source == JOB_INPUT:
-            return sum(map(resolved, request.sources), Input())
-        if source.startswith("@"):
-            # Its size is not known yet, so take it for the size of the job's input.
-            return Input([runner.output_folder(runs, RUN_ID, job, source[1:])], resolved(JOB_INPUT).sizes)
-        return request.local[source].input if source in request.local else inputs.in_hdfs(space(), source, None, False)
+def commands(plan: Plan, session: Session) -> list[list[str]]:
+    settings, preview, state = session.settings, session.preview, session.connection.state_folder
+    capacity = Capacity(settings.profile, settings.properties, preview.task_mb, preview.largest_task_mb)
+    capacity.require_room(plan)
+    on_this_python = plan.code.python.version == f"{sys.version_info[0]}.{sys.version_info[1]}"
+    if on_this_python and (complaint := shipment.syntax_error_on_host(plan.code)):
+        raise diagnosis.syntax_failure(plan.code, complaint)
+    placement = Placement(plan, capacity, RUN_ID, f"{state}/runs/{RUN_ID}", f"{state}/{staging.FIRST}")
 
     found = []
-    for number, step in enumerate(job.steps):
-        output = runner.output_folder(runs, RUN_ID, job, step.name)
-        if step is job.steps[-1] and request.output and request.output.startswith(HDFS):
-            output = absolute(request.output, home)
-        given = sum(map(resolved, job.inputs_of(number)), Input())
-        arguments = runner.streaming_arguments(request, step, RUN_ID, given, output, home, cluster, task_mb)
-        found.append(["mapred", "streaming", *arguments])
+    weights: dict[str, dict[str, int]] = {}
+    for step in plan.steps:
+        sizes = weights[step.name] = {}
+        for given in step.inputs:
+            if isinstance(given, Input):
+                sizes |= given.sizes
+            elif isinstance(given, StepOutput):
+                sizes |= weights[given.step]
+        found.append(placement.command(step, sizes))
+    reads_a_step = any(isinstance(given, StepOutput) for step in plan.steps for given in step.inputs)
+    if reads_a_step and capacity.profile == "fast":
+        session.listener(
+            Note("Tuning goes by the size of a step's input. An output is taken to be as large as its input.")
+        )
+    if plan.output:
+        session.listener(
+            Note(f"After success, hdev delivers {placement.output(plan.steps[-1].name)} to {plan.output}.")
+        )
     return found

@@ -1,231 +1,224 @@
 """`--local`: cat | mapper | sort | reducer, on the host's Python, with Hadoop's rules for lines and keys."""
 
 import codecs
-import heapq
 import itertools
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
+import tarfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+import zipfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hdev import bundled
 from hdev.errors import JobFailed, UsageError
 from hdev.events import Listener, Note
-from hdev.jobs import packing, properties
-from hdev.jobs.model import HDFS, JOB_INPUT, Step
-from hdev.planning import streaming
-from hdev.planning.inputs import Input
-from hdev.planning.request import Request
+from hdev.executors import streaming
+from hdev.executors.lines import hadoop_lines, sort, with_tab, write_lines
+from hdev.jobs import properties
+from hdev.jobs.sources import Local, StepOutput
+from hdev.planning.plan import JOB_ARCHIVE, WRAPPER, Attachment, LocalInput, Plan, StepInput, StreamingStep
 from hdev.results import diagnosis, task_logs
 from hdev.results.result import Counters, Result, add_counters
+from hdev.scratch import Scratch
 from hdev.storage import formats
-
-SORT_BYTES = 16 << 20
-_MERGE_WIDTH = 64
-_HADOOPS_OWN = re.compile(r"(mapred|mapreduce|stream|yarn|dfs|fs|io|map|num|hadoop)\.")
+from hdev.storage.formats import Conversion
+from hdev.storage.local_files import LocalFile
 
 
-def hadoop_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """LF, CRLF and CR all end a line."""
-    rest = b""
-    for piece in pieces:
-        data = rest + piece
-        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1  # A final CR may be half of a CRLF.
-        yield from data[:end].splitlines()
-        rest = data[end:]
-    yield from rest.splitlines()
+def run(plan: Plan, scratch: Path, listener: Listener) -> Result:
+    """`scratch` has the job's archive. Of the run's files, only its output outlives it."""
+    started = time.monotonic()
+    _refuse_what_needs_hadoop(plan)
+    if plan.code.python.requirements:
+        listener(Note(f"--local installs nothing: {sys.executable} must have the job's requirements."))
+    pipe = _Pipe(plan, scratch, listener)
+    last = pipe.run()
+    kept = Scratch()
+    last.rename(kept.path / "output")
+    result = Result(
+        "local",
+        str(plan.output or ""),
+        [],
+        pipe.counters,
+        round(time.monotonic() - started, 2),
+        lambda: _read(kept.path / "output"),
+        lambda path: shutil.copytree(kept.path / "output", path),
+    )
+    if plan.output:
+        try:
+            result.download(str(plan.output), force=plan.force)
+        except BaseException:
+            kept.remove()
+            raise
+    return result
 
 
-def sort(
-    lines: Iterable[bytes], key: Callable[[bytes], bytes], folder: Path, limit: int = SORT_BYTES
-) -> Iterator[bytes]:
-    """A stable sort that holds about `limit` bytes in memory."""
-    names = (folder / f"sorted-{os.urandom(8).hex()}" for _ in itertools.count())
-    runs: list[Path] = []
-    held: list[bytes] = []
-    size = 0
-
-    def merged() -> Iterator[bytes]:
-        return heapq.merge(*map(_read_lines, runs), sorted(held, key=key), key=key)
-
-    for line in lines:
-        held.append(line)
-        size += len(line) + 100  # With Python's own cost of a line and its key.
-        if size > limit:
-            spill = _write_lines(next(names), merged() if len(runs) == _MERGE_WIDTH else sorted(held, key=key))
-            runs[:] = [spill] if len(runs) == _MERGE_WIDTH else [*runs, spill]
-            held, size = [], 0
-    return merged()
-
-
-def refuse_what_needs_hadoop(request: Request) -> None:
-    job = request.job
-    if job.mrjob:
-        raise UsageError("--local does not run mrjob jobs.", f"mrjob has its own: python {job.mrjob} -r local INPUT")
-    host = f"{sys.version_info[0]}.{sys.version_info[1]}"
-    asked = job.python or (request.python.version if request.python.version == "2.7" else host)
-    needs = [f"Python {asked} (this host's is {host})"] * (asked != host)
-    sources = [*request.sources, request.output or ""]
-    for step in job.steps:
-        needs += ["more than one reducer"] * (streaming.reducer_count(job, step, {}) > 1)
-        needs += [
-            f"--{key}" for key in ("partitioner", "inputformat", "outputformat", "io", "libjars") if getattr(step, key)
-        ]
+def _refuse_what_needs_hadoop(plan: Plan) -> None:
+    host, python = f"{sys.version_info[0]}.{sys.version_info[1]}", plan.code.python.version
+    needs = []
+    if python != host and (plan.code.python_is_named or python == "2.7"):
+        needs.append(f"Python {python} (this host's is {host})")
+    for step in plan.steps:
+        if step.reducers > 1:
+            needs.append("more than one reducer")
+        if step.partitioner and not (step.sort_values and step.partitioner == properties.KEY_FIELD_PARTITIONER):
+            needs.append("--partitioner")
+        needs += [f"--{key}" for key in ("inputformat", "outputformat", "io", "libjars") if getattr(step, key)]
         needs += [program.text for program in step.programs().values() if not program.words]
-        own = properties.current(step.properties).keys() - {properties.JOB_NAME, properties.REDUCES}
-        needs += [f"-D {name}" for name in sorted(own) if _HADOOPS_OWN.match(name)]
-        sources += [*step.input, *(side.source for side in step.side_files())]
-    needs += [source for source in sources if source.startswith(HDFS) or source.endswith(formats.HADOOP_ONLY_CODECS)]
+        honoured = {(properties.JOB_NAME, step.properties.get(properties.JOB_NAME)), (properties.MAPS, "1")}
+        needs += [
+            f"-D {name}" for name, _ in sorted(step.properties.items() - honoured) if properties.is_hadoops_own(name)
+        ]
+    files = (file for given in plan.inputs() if isinstance(given, LocalInput) for file in given.files.values())
+    needs += [str(file.path) for file in files if formats.needs_hadoop(file.path.name)]
     if needs:
         raise UsageError(
             f"--local cannot honour {', '.join(dict.fromkeys(needs))}.", "Leave out --local to use the cluster."
         )
 
 
-class LocalRunner:
-    def __init__(self, request: Request, listener: Listener) -> None:
-        self._request, self._listener = request, listener
-        self._scratch = tempfile.TemporaryDirectory(prefix="hdev-local-")
-        self._folder = Path(self._scratch.name)
-        self._counters: Counters = {}
+class _Pipe:
+    def __init__(self, plan: Plan, folder: Path, listener: Listener) -> None:
+        self._plan, self._folder, self._listener = plan, folder, listener
         self._numbers = itertools.count()
-        self._started = time.monotonic()
+        self._deadline = time.monotonic() + plan.timeout if plan.timeout else None
+        self._copies: dict[Path, Path] = {}
+        self.counters: Counters = {}
 
-    def run(self) -> Result:
-        request, job = self._request, self._request.job
-        if request.python.requirements:
-            self._listener(Note(f"--local installs nothing: {sys.executable} must have the job's requirements."))
-        sum((request.local[source].input for source in request.local), Input()).announce(self._listener)
-        (self._folder / streaming.WRAPPER).write_bytes(bundled.script(streaming.WRAPPER))
-        with (self._folder / streaming.JOB_ARCHIVE).open("wb") as archive:
-            packing.write_archive(job, request.contents, archive)
-        for number, step in enumerate(job.steps):
-            self._run_step(step, [path for source in job.inputs_of(number) for path in self._files(source)])
-        last = self._output(job.steps[-1].name)
-        seconds = round(time.monotonic() - self._started, 2)
-        result = Result(
-            "local",
-            request.output or "",
-            [],
-            self._counters,
-            seconds,
-            self._read,
-            lambda path: shutil.copytree(last, path),
-        )
-        if request.output:
-            result.download(os.path.expanduser(request.output), force=request.options.get("force", False))
-        return result
+    def run(self) -> Path:
+        """Gives the last step's output. All input is copied first, so that a later edit cannot reach the run."""
+        (self._folder / WRAPPER).write_bytes(bundled.script(WRAPPER))
+        for given in self._plan.inputs():
+            assert isinstance(given, LocalInput)
+            for file in given.files.values():
+                copy = self._folder / f"input-{next(self._numbers)}"
+                self._copies[file.path] = write_lines(copy, _records(file, given.conversion))
+        for step in self._plan.steps:
+            self._prepare(step)
+        for step in self._plan.steps:
+            self._run_step(step)
+        return self._output(self._plan.steps[-1].name)
+
+    def _home(self, step: StreamingStep) -> Path:
+        return self._folder / "steps" / step.name
 
     def _output(self, step_name: str) -> Path:
         return self._folder / "output" / step_name
 
-    def _read(self, step_name: str | None = None) -> Iterator[bytes]:
-        for part in self._files(f"@{step_name or self._request.job.steps[-1].name}"):
-            yield from formats.chunks(part)
+    def _prepare(self, step: StreamingStep) -> None:
+        home = self._home(step)
+        home.mkdir(parents=True)
+        (home / JOB_ARCHIVE).symlink_to(self._folder / JOB_ARCHIVE)
+        for name, side in streaming.links(step).items():
+            if side in step.archives:
+                _unpack(side, home / name)
+            elif isinstance(side.source, Local):
+                (shutil.copytree if side.source.absolute.is_dir() else shutil.copy)(side.source.path, home / name)
 
-    def _files(self, source: str) -> list[Path]:
-        if source == JOB_INPUT:
-            return [path for own in self._request.sources for path in self._files(own)]
-        if source.startswith("@"):
-            return sorted(self._output(source[1:]).glob("part-*"))
-        return list(self._request.local[source].files.values())
+    def _splits(self, given: StepInput) -> dict[Path, Path]:
+        """Each file as the user knows it, with the file that has its records."""
+        if isinstance(given, StepOutput):
+            return {part: part for part in _parts(self._output(given.step))}
+        assert isinstance(given, LocalInput)
+        return {file.path: self._copies[file.path] for file in given.files.values()}
 
-    def _run_step(self, step: Step, files: list[Path]) -> None:
-        home = self._folder / "steps" / step.name
-        (home / "logs").mkdir(parents=True)
-        (home / streaming.JOB_ARCHIVE).symlink_to(self._folder / streaming.JOB_ARCHIVE)
-        for name, side in streaming.link_names(step).items():
-            if side.source.startswith("@"):
+    def _run_step(self, step: StreamingStep) -> None:
+        home, output = self._home(step), self._output(step.name)
+        for name, side in streaming.links(step).items():
+            if isinstance(side.source, StepOutput):
                 with (home / name).open("wb") as file:
-                    file.writelines(self._read(side.source[1:]))
-            elif side in step.archives:
-                shutil.unpack_archive(side.source, home / name, "zip" if side.source.endswith(".jar") else None)
-            else:
-                (shutil.copytree if os.path.isdir(side.source) else shutil.copy)(side.source, home / name)
+                    file.writelines(_read(self._output(side.source.step)))
 
         def ordered(lines: Iterable[bytes]) -> Iterator[bytes]:
             if step.sort_values:
                 return sort(lines, bytes, home)
-            return sort(map(_with_tab, lines), lambda line: line.partition(b"\t")[0], home)
+            return sort(map(with_tab, lines), lambda line: line.partition(b"\t")[0], home)
 
-        parts = [self._task(step, home, "mapper", self._records(path), path) for path in files]
-        if streaming.reducer_count(self._request.job, step, {}):
+        def fed(role: str, lines: Iterable[bytes]) -> Iterator[bytes]:
+            stdin = write_lines(home / f"records-{next(self._numbers)}", lines)
+            printed = self._task(step, role, stdin, None)
+            had_records = stdin.stat().st_size > 0
+            stdin.unlink()
+            return printed if had_records else iter(())  # As Hadoop discards what is printed then.
+
+        splits = (split for given in step.inputs for split in self._splits(given).items())
+        parts = [self._task(step, "mapper", records, source) for source, records in splits]
+        if step.reducers:
             if step.combiner:
-                parts = [self._task(step, home, "combiner", ordered(part), None) for part in parts]
+                parts = [fed("combiner", ordered(part)) for part in parts]
             shuffled = ordered(itertools.chain(*parts))
-            parts = [self._task(step, home, "reducer", shuffled, None) if step.reducer else shuffled]
-        self._output(step.name).mkdir(parents=True)
+            parts = [fed("reducer", shuffled) if step.reducer else shuffled]
+        output.mkdir(parents=True)
         for number, part in enumerate(parts):
-            bare = step.sort_values and step.combiner
-            _write_lines(self._output(step.name) / f"part-{number:05}", part if bare else map(_with_tab, part))
-        (self._output(step.name) / "_SUCCESS").touch()
+            write_lines(
+                output / f"part-{number:05}", part if step.sort_values and step.combiner else map(with_tab, part)
+            )
+        (output / "_SUCCESS").touch()
 
-    def _records(self, path: Path) -> Iterator[bytes]:
-        pieces: Iterable[bytes] = formats.chunks(path)
-        is_input = not path.is_relative_to(self._folder)
-        if is_input and (encoding := self._request.conversion.source_encoding(path.name, formats.head(path))):
-            pieces = formats.to_utf8(pieces, encoding, path)
-        lines = hadoop_lines(formats.decompressed(str(path), pieces))
-        return itertools.chain((line.removeprefix(codecs.BOM_UTF8) for line in itertools.islice(lines, 1)), lines)
-
-    def _task(self, step: Step, home: Path, role: str, lines: Iterable[bytes], source: Path | None) -> Iterator[bytes]:
+    def _task(self, step: StreamingStep, role: str, stdin: Path, source: Path | None) -> Iterator[bytes]:
         task = f"local_{role[0]}_{next(self._numbers)}"
-        stdin, stdout = _write_lines(home / f"{task}.in", lines), home / f"{task}.out"
-        environment = {re.sub(r"\W", "_", name): value for name, value in step.properties.items()}
-        environment |= {"HDEV_TASK_LOGS": str(home / "logs"), "mapreduce_task_attempt_id": task}
+        home = self._home(step)
+        stdout, logs = home / f"{task}.out", self._folder / "logs" / task / step.name
+        logs.mkdir(parents=True)
+        named = {**step.implied_properties, **step.properties, properties.REDUCES: str(step.reducers)}
+        environment = {re.sub(r"\W", "_", name): value for name, value in named.items()}
+        environment |= {"HDEV_TASK_LOGS": str(logs), "mapreduce_task_attempt_id": task}
         environment["mapreduce_task_ismap"] = str(role != "reducer").lower()
         if source:
             environment |= dict.fromkeys(("mapreduce_map_input_file", "map_input_file"), os.path.abspath(source))
         words = streaming.wrapper_arguments(step, role, step.programs()[role], step.cmdenv)
         with stdin.open("rb") as given, stdout.open("wb") as taken:
-            command = [sys.executable, str(self._folder / streaming.WRAPPER), *words]
-            code, stderr = self._wait(
+            command = [sys.executable, str(self._folder / WRAPPER), *words]
+            code, to_hadoop = self._wait(
                 subprocess.Popen(
                     command, cwd=home, env=os.environ | environment, stdin=given, stdout=taken, stderr=subprocess.PIPE
                 )
             )
-        for group, name, amount in re.findall(r"(?m)^reporter:counter:([^,\n]*),([^,\n]*),\s*(-?\d+)\s*$", stderr):
-            add_counters(self._counters, {group.strip(): {name.strip(): int(amount)}})
-        stderr = self._request.scene.with_own_paths(re.sub(r"(?m)^reporter:.*\n", "", stderr))
+        for group, name, amount in re.findall(r"(?m)^reporter:counter:([^,\n]*),([^,\n]*),\s*(-?\d+)\s*$", to_hadoop):
+            add_counters(self.counters, {group.strip(): {name.strip(): int(amount)}})
+        filed = task_logs.parse({f"{step.name}/{path.name}": path.read_bytes() for path in logs.iterdir()})
+        if not filed or (code and not filed[0].failed):
+            raise JobFailed(f"The {role} of {step.name} ended with code {code}:\n{to_hadoop}")
+        known = filed[0].as_known(self._plan.code.folder, str(source or ""))
         if code:
-            log = task_logs.TaskLog(step.name, task, role, str(source or ""), stderr, True)
-            problem = diagnosis.script_failure(self._request.scene, log).problem
-            raise JobFailed(problem, diagnosis.cure(self._request.scene, stderr, log.input))  # `hdev logs` has nothing.
-        if stderr:
-            self._listener(Note(stderr.rstrip()))
-        # Hadoop discards what a reducer prints when it was given no record.
-        silent = role != "mapper" and not stdin.stat().st_size
-        stdin.unlink()
-        return iter(()) if silent else hadoop_lines(formats.chunks(stdout))
+            raise diagnosis.script_failure(self._plan.code, known)
+        if said := known.log().text.rstrip():
+            self._listener(Note(said))
+        return hadoop_lines(formats.chunks(stdout))
 
     def _wait(self, process: "subprocess.Popen[bytes]") -> tuple[int, str]:
-        timeout = self._request.options.get("timeout")
         with process:
             try:
-                stderr = process.communicate(timeout=timeout and self._started + timeout - time.monotonic())[1]
+                stderr = process.communicate(timeout=self._deadline and self._deadline - time.monotonic())[1]
             except subprocess.TimeoutExpired:
-                raise JobFailed(f"{self._request.job.name} timed out after {timeout:g} s, and was killed.") from None
+                raise JobFailed(f"{self._plan.job} timed out after {self._plan.timeout:g} s, and was killed.") from None
             finally:
                 process.terminate()  # The wrapper then ends the script.
         return process.returncode, stderr.decode(errors="replace")
 
 
-def _with_tab(line: bytes) -> bytes:
-    return line if b"\t" in line else line + b"\t"
+def _records(file: LocalFile, conversion: Conversion) -> Iterator[bytes]:
+    pieces = file.converted(conversion)
+    lines = hadoop_lines(formats.decompressed(str(file.path), pieces))
+    return itertools.chain((line.removeprefix(codecs.BOM_UTF8) for line in itertools.islice(lines, 1)), lines)
 
 
-def _write_lines(path: Path, lines: Iterable[bytes]) -> Path:
-    with path.open("wb") as file:
-        file.writelines(line + b"\n" for line in lines)
-    return path
+def _unpack(side: Attachment, target: Path) -> None:
+    is_zip = side.shipped_as.lower().endswith((".zip", ".jar"))
+    try:
+        shutil.unpack_archive(str(side.source), target, "zip" if is_zip else "tar")
+    except (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:
+        raise UsageError(f"{side.source} cannot be unpacked: {error}.", "Send a plain file with --files.") from error
 
 
-def _read_lines(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from (line[:-1] for line in file)
-    path.unlink()
+def _parts(output: Path) -> list[Path]:
+    return sorted(output.glob("part-*"))
+
+
+def _read(output: Path) -> Iterator[bytes]:
+    for part in _parts(output):
+        yield from formats.chunks(part)

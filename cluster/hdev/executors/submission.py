@@ -3,7 +3,7 @@
 import queue
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,49 +15,62 @@ from hdev.engine.lifecycle import ReadyCluster
 from hdev.errors import HdevError
 from hdev.events import Activity, Note, Progress
 from hdev.executors.client_log import ClientLog
+from hdev.executors.tether import Tether
+from hdev.planning.plan import StreamingStep
+from hdev.results.task_logs import Task
 from hdev.storage import formats
 
 KILLED = 137
 _STALL_SECONDS = 30
-_SUBMIT_SECONDS = 20
+_IDLE_SECONDS = 20
 
 
 class TimedOut(Exception):
     pass
 
 
-def stall_reason(application: Mapping[str, Any]) -> str:
-    """From the resourcemanager's report, which is empty before the job is submitted."""
+def stall_reason(application: Mapping[str, Any], tasks: Sequence[Task]) -> str:
+    """From the resourcemanager's report, which is empty before the job is submitted, and from the scripts' own."""
     if application.get("state") == "ACCEPTED" and application["runningContainers"] < 1:
         return "is waiting for other jobs to free the cluster's memory."
     if application.get("state") != "RUNNING":
         return "is slow to start: the machine is busy, or the cluster is emulated."
-    return (
-        f"has stalled: no progress for {_STALL_SECONDS} s. A script may be stuck; "
-        "`hdev logs -f` shows its stderr. Ctrl-C kills the job, as --timeout would."
-    )
+    running = [(task, task.report) for task in tasks if task.report and task.report.outcome == "running"]
+    advice = "`hdev logs -f` shows its stderr. Ctrl-C kills the job, as --timeout would."
+    if idle := next((task for task, report in running if report.idle_seconds >= _IDLE_SECONDS), None):
+        return f"has stalled: its {idle.role} is doing no work, so the script may be stuck. {advice}"
+    if running:
+        return f"is still at work in its {running[0][0].role}. {advice}"
+    return "is still at work in Hadoop itself."
 
 
 class Submission:
+    """`tasks` gives the step's tasks so far. `on_submitted` is told the application's id."""
+
     def __init__(
-        self, engine: Engine, live: ReadyCluster, label: str, has_reducers: bool, deadline: float | None
+        self,
+        engine: Engine,
+        cluster: ReadyCluster,
+        step: StreamingStep,
+        tether: Tether,
+        tasks: Callable[[], Sequence[Task]],
+        on_submitted: Callable[[str], None],
     ) -> None:
-        self._engine, self._live, self._label = engine, live, label
-        self._has_reducers, self._deadline = has_reducers, deadline
-        self._daemons = Daemons(live.layout)
+        self._engine, self._cluster, self._step, self._tether = engine, cluster, step, tether
+        self._tasks, self._on_submitted = tasks, on_submitted
+        self._daemons = Daemons(cluster.layout)
         self._lines: queue.Queue[str | Exception | None] = queue.Queue()
         self._ended = False
+        self._said: set[str] = set()
         self.log = ClientLog()
 
-    def run(self, arguments: Sequence[str], warm: bool) -> int:
-        """The client's exit code. However else this ends, a working cluster kills the application."""
-        command = ["hdev-streaming"] if warm else ["mapred", "streaming"]
-        execution = self._engine.execute(self._live.found.namenode, [*command, *arguments])
-        reader = threading.Thread(target=self._read, args=[execution.stream()], daemon=True)
+    def run(self, command: Sequence[str], deadline: float | None) -> int:
+        """The client's exit code. However else this ends, the application is killed."""
+        execution = self._engine.execute(self._cluster.found.namenode, command)
         try:
-            reader.start()
-            self._engine.listener(Activity(f"Submitting {self._label}"))
-            self._watch()
+            threading.Thread(target=self._read, args=[execution.stream()], daemon=True).start()
+            self._engine.listener(Activity(f"Submitting {self._step.label}"))
+            self._watch(deadline)
             if code := execution.exit_code():
                 if code == KILLED:
                     time.sleep(daemons.DEATH_NOTICE_SECONDS)
@@ -66,8 +79,7 @@ class Submission:
                     self._kill()
             return code
         except BaseException:
-            if reader.ident:
-                self._kill()
+            self._kill()
             raise
 
     def _read(self, pieces: Iterator[tuple[bytes | None, bytes | None]]) -> None:
@@ -87,48 +99,58 @@ class Submission:
             self._ended = item is None
             self.log.feed(item or "")
 
-    def _watch(self) -> None:
-        shown, moved, checked, warned = None, time.monotonic(), time.monotonic(), False
+    def _watch(self, deadline: float | None) -> None:
+        shown, announced = None, False
+        checked, stalls_at = time.monotonic(), time.monotonic() + _STALL_SECONDS
         while not self._ended:
             self._take()
             now = time.monotonic()
+            if self.log.application_id and not announced:
+                announced = True
+                self._on_submitted(self.log.application_id)
             if self.log.progress and self.log.progress != shown:
-                shown, moved, warned = self.log.progress, now, False
+                shown, stalls_at = self.log.progress, now + _STALL_SECONDS
                 self._engine.listener(Progress("map", shown[0], 100))
-                if self._has_reducers:
+                if self._step.reducers:
                     self._engine.listener(Progress("reduce", shown[1], 100))
-            if self._deadline and now > self._deadline:
+            if deadline and now > deadline:
                 raise TimedOut
             if now - checked > 2.5:
-                checked = now
-                self._check_cluster()
-            if now - moved > _STALL_SECONDS and not warned:
-                warned = True
+                if not self._check_cluster() or now - checked > _IDLE_SECONDS:  # Paused, or this process was.
+                    stalls_at = now + _STALL_SECONDS
+                checked = time.monotonic()
+            if now > stalls_at:
+                stalls_at = now + 10
                 application = self._daemons.application(self.log.application_id or "none")
-                self._engine.listener(Note(f"{self._label} {stall_reason(application)}"))
+                self._say_once(f"{self._step.label} {stall_reason(application, self._tasks())}")
 
-    def _dead(self) -> list[Service]:
-        return inventory.look(self._engine, self._live.found.id).not_running(readiness.FOR_JOBS)
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._engine.listener(Note(text))
 
-    def _check_cluster(self) -> None:
-        if dead := self._dead():
+    def _not_running(self) -> list[Service]:
+        return inventory.look(self._engine, self._cluster.found.id).not_running(readiness.FOR_JOBS)
+
+    def _check_cluster(self) -> bool:
+        """False while it is paused."""
+        stopped = self._not_running()
+        if dead := [service for service in stopped if service.state != "paused"]:
             raise daemons.death(self._engine, dead[0])
+        if stopped:
+            self._say_once("The cluster is paused. The job goes on after `docker unpause`.")
+            return False
         nodes = self._daemons.nodes()
         if nodes and all(node["State"] == "UNHEALTHY" for node in nodes):
             raise readiness.unhealthy(nodes[0]["HostName"], nodes[0]["HealthReport"])
+        return True
 
     def _kill(self) -> None:
-        # The client may be about to submit, and nothing stops it from outside. So wait for the id.
-        give_up = time.monotonic() + _SUBMIT_SECONDS
+        self._tether.cut()
         with suppress(HdevError):
-            if any(service.role != "nodemanager" for service in self._dead()):
-                return  # The repair restarts every daemon, which ends the job; a dead gateway passes no kill.
-            while not (self.log.application_id or self._ended) and time.monotonic() < give_up and self._daemons.nodes():
+            if any(service.role != "nodemanager" for service in self._not_running()):
+                return  # Nothing can be killed now, and the repair restarts every daemon.
+            self._engine.listener(Activity(f"Killing {self.log.application_id or self._step.label}"))
+            self._tether.wait()
+            while not self._lines.empty():
                 self._take()
-        if application_id := self.log.application_id:
-            self._engine.listener(Activity(f"Killing {application_id}"))
-            self._daemons.kill(application_id)
-            while self._daemons.application(application_id).get("finalStatus") == "UNDEFINED":
-                if time.monotonic() > give_up:
-                    break
-                time.sleep(0.1)

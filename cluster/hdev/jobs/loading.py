@@ -11,9 +11,10 @@ import msgspec
 
 from hdev import bundled, settings, tomlfile, wording
 from hdev.errors import UsageError, nearest
-from hdev.jobs import commands, discovery, manifest
-from hdev.jobs.model import HDFS, JOB_INPUT, Job, SideFile, Step
-from hdev.jobs.options import ONE_STEP_KEYS, JobOptions, JobTable, PathLike, StepTable, flag, listed
+from hdev.jobs import commands, discovery, manifest, properties, sources
+from hdev.jobs.model import Job, SideFile, Step
+from hdev.jobs.options import ONE_STEP_KEYS, JobOptions, JobTable, PathLike, StepTable, flag, listed, words
+from hdev.jobs.sources import Hdfs, JobInput, Local, Source, StepOutput
 from hdev.project import Project
 
 ROLES = ("mapper", "combiner", "reducer")
@@ -44,6 +45,13 @@ def locate(typed: PathLike, jobs_folder: Path) -> Path:
         f"There is no job {name}: no such path, nothing of that name in {jobs_folder}, and no such example.",
         f"{nearest(name, known)}The jobs are {wording.some(known, 20)}.",
     )
+
+
+def name_of(path: Path) -> str:
+    """Of the job that `locate` found there."""
+    if path.is_dir():
+        return path.name
+    return path.parent.name if path.suffix == ".toml" else path.stem
 
 
 def load(typed: PathLike, jobs_folder: Path, options: JobOptions) -> Job:
@@ -77,14 +85,14 @@ def load(typed: PathLike, jobs_folder: Path, options: JobOptions) -> Job:
         where = "" if flagged or not job_file.is_file() else str(job_file)
         mrjob = _discover(folder, table.mrjob, own, flagged, where)
         steps = [_step(StepTable(name=table.name or "step-1", **own), shared, folder, where)]
-    if arguments := list(options.get("args") or table.args):
+    if arguments := words(options.get("args")) or table.args:
         steps = _with_arguments(steps, arguments)
     job = Job(
-        name=path.stem if named_script else folder.name,
+        name=name_of(path),
         folder=folder,
         steps=tuple(steps),
         python=options.get("python") or table.python,
-        input=tuple(_place(source, folder) for source in listed(table.input)),
+        input=_job_input(table, folder, str(job_file)),
         bundled=folder.parent == bundled.folder("examples").resolve(),
         mrjob=mrjob,
     )
@@ -95,17 +103,19 @@ def load(typed: PathLike, jobs_folder: Path, options: JobOptions) -> Job:
 def side_files(given: Any, base: Path, what: str) -> tuple[SideFile, ...]:
     """From a table of names, or from paths that may end in `#name` and may be joined by commas."""
     if isinstance(given, Mapping):
-        pairs = [(name, os.fspath(source)) for name, source in given.items()]
+        pairs = list(given.items())
     else:
         items = [part for item in listed(given) for part in ([item] if _is_file_name(item, base) else item.split(","))]
         split = [
             (item, "", "") if os.path.exists(base / item) or "#" not in item else item.rpartition("#") for item in items
         ]
-        pairs = [(name or Path(source.removeprefix(HDFS).lstrip("@")).name, source) for source, _, name in split]
+        pairs = [(name or Path(source.removeprefix("hdfs:").lstrip("@")).name, source) for source, _, name in split]
     found = []
     for name, source in pairs:
-        placed = _place(source.removeprefix("file://"), base)
-        if not placed.startswith((HDFS, "@")) and not os.path.exists(placed):
+        placed = sources.parse(source.removeprefix("file://"), os.path.abspath(base))
+        if isinstance(placed, JobInput):
+            raise UsageError(f"{what} cannot be {placed}.", "Name a file, hdfs:PATH or an earlier step.")
+        if isinstance(placed, Local) and not (placed := Local(str(placed.absolute))).absolute.exists():
             raise UsageError(f"{what}: there is no file {placed}.", "For a file in HDFS, write hdfs:PATH.")
         if name in ("", ".", "..") or re.search(r"[/\n\0]", name):
             raise UsageError(f"{what}: {name!r} cannot be a side file's name.", "Give a plain file name.")
@@ -117,8 +127,17 @@ def _is_file_name(item: str, base: Path) -> bool:
     return os.path.exists(base / item) or os.path.isfile(base / item.rpartition("#")[0])
 
 
-def _place(source: str, base: Path) -> str:
-    return source if source.startswith((HDFS, "@")) else os.path.abspath(base / os.path.expanduser(source))
+def _inputs(table: StepTable, folder: Path) -> tuple[Source, ...]:
+    return tuple(sources.parse(text, os.path.relpath(folder)) for text in listed(table.input))
+
+
+def _job_input(table: JobTable, folder: Path, where: str) -> tuple[Local | Hdfs, ...]:
+    places = []
+    for source in _inputs(table, folder):
+        if not isinstance(source, Local | Hdfs):
+            raise UsageError(f"{where}: the job's input cannot be {source}.", "Name a local path or hdfs:PATH.")
+        places.append(source)
+    return tuple(places)
 
 
 def _is_set(table: StepTable, key: str) -> bool:
@@ -129,7 +148,7 @@ def _from_flags(options: JobOptions) -> StepTable:
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     for key in ("files", "archives", "libjars"):
         if isinstance(value := given.get(key), Mapping):
-            given[key] = {name: os.fspath(path) for name, path in value.items()}
+            given[key] = dict(zip(value, listed(list(value.values())), strict=True))
         elif value is not None:
             given[key] = listed(value)
     keys = set(StepTable.__struct_fields__) - {"input"}
@@ -176,6 +195,8 @@ def _pipeline(
         if not (own.mapper or own.reducer):
             raise UsageError(f"{place} has neither mapper nor reducer.", 'Add one, as in mapper = "mapper.py".')
         own.mapper = own.mapper or "cat"
+        if own.reducer is None and own.reducers is None:  # The step's own count is not one meant for the others.
+            own.reducers = properties.number(properties.current(own.properties), properties.REDUCES)
         steps.append(_step(own, [shared[0], (own, folder, place), shared[1]], folder, place))
     return steps
 
@@ -184,7 +205,7 @@ def _program(text: str, folder: Path, role: str, where: str) -> commands.Program
     try:
         return commands.parse(text, folder, role)
     except UsageError as error:
-        raise UsageError(f"{where}: {role}: " * bool(where) + error.problem, error.cure) from error
+        raise UsageError(f"{where}: {role}: {error.problem}" if where else error.problem, error.cure) from error
 
 
 def _step(own: StepTable, layers: list[tuple[StepTable, Path, str]], folder: Path, where: str) -> Step:
@@ -192,7 +213,7 @@ def _step(own: StepTable, layers: list[tuple[StepTable, Path, str]], folder: Pat
     prefix = f"{where}: " if where else ""
     if own.io and own.io not in _IO_TYPES:
         raise UsageError(f"{prefix}io cannot be {own.io!r}.", f"{nearest(own.io, _IO_TYPES)}It is one of {_IO_TYPES}.")
-    if not re.fullmatch(r"[^\W_][\w-]*", own.name or "") or f"@{own.name}" == JOB_INPUT:
+    if not re.fullmatch(r"[^\W_][\w-]*", own.name or "") or f"@{own.name}" == str(JobInput()):
         raise UsageError(f"{prefix}name cannot be {own.name!r}.", "Use letters, digits, - and _, and not `input`.")
     programs = {role: _program(text, folder, role, where) for role in ROLES if (text := getattr(own, role)) is not None}
 
@@ -216,12 +237,13 @@ def _step(own: StepTable, layers: list[tuple[StepTable, Path, str]], folder: Pat
         outputformat=own.outputformat,
         io=own.io,
         sort_values=own.sort_values,
-        input=tuple(_place(source, folder) for source in listed(own.input)),
+        whole_files=any(layer.whole_files for layer, _, _ in layers),
+        input=_inputs(own, folder),
         files=gathered("files"),
         archives=gathered("archives"),
         libjars=gathered("libjars"),
         cmdenv=cmdenv,
-        properties={name: value for layer, _, _ in layers for name, value in layer.properties.items()},
+        properties=properties.current(*(layer.properties for layer, _, _ in layers)),
     )
 
 
@@ -235,20 +257,21 @@ def _with_arguments(steps: list[Step], arguments: list[str]) -> list[Step]:
 
 
 def _check_references(job: Job, where: str) -> None:
-    earlier: list[str] = []
+    earlier: list[Source] = []
     for step in job.steps:
-        if f"@{step.name}" in earlier:
+        if StepOutput(step.name) in earlier:
             raise UsageError(f"{where}: two steps have the name {step.name}.", "Rename one.")
-        uses = {"input": (step.input, [JOB_INPUT, *earlier]), "files": ([side.source for side in step.files], earlier)}
-        uses["archives"] = ([side.source for side in (*step.archives, *step.libjars)], [])
-        for key, (sources, allowed) in uses.items():
-            for source in sources:
-                if source.startswith("@") and source not in allowed:
+        uses: dict[str, tuple[list[Source], list[Source]]] = {
+            "input": (list(step.input), [JobInput(), *earlier]),
+            "files": ([side.source for side in step.files], earlier),
+            "archives": ([side.source for side in (*step.archives, *step.libjars)], []),
+        }
+        for key, (named, allowed) in uses.items():
+            for source in named:
+                if isinstance(source, StepOutput) and source not in allowed:
+                    names = list(map(str, allowed))
                     raise UsageError(
                         f"{where}: {key} of the step {step.name} cannot be {source}.",
-                        f"{nearest(source, allowed)}Here it can name {', '.join(allowed) or 'no step'}.",
+                        f"{nearest(str(source), names)}Here it can name {', '.join(names) or 'no step'}.",
                     )
-        earlier.append(f"@{step.name}")
-    for source in job.input:
-        if source.startswith("@"):
-            raise UsageError(f"{where}: the job's input cannot be {source}.", "Name a local path or hdfs:PATH.")
+        earlier.append(StepOutput(step.name))

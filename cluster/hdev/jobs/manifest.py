@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 
 MOST_BYTES = 100_000_000
 MOST_FILES = 10_000
-_PART = re.compile(r"part-([mr]-)?\d+(\.\w+)?|_SUCCESS|\..*\.crc")
+_WRITTEN_BY_JOBS = r"part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst|lzo|avro))?|_SUCCESS"
+_OUTPUT_FILE = re.compile(rf"{_WRITTEN_BY_JOBS}|\.({_WRITTEN_BY_JOBS})\.crc")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Manifest:
     """Paths are relative to the job. `left_out` has the reason for each that is not shipped."""
 
@@ -33,14 +34,14 @@ class Manifest:
 
 
 def is_output_file(name: str) -> bool:
-    return _PART.fullmatch(name) is not None
+    return _OUTPUT_FILE.fullmatch(name) is not None
 
 
 def scan(folder: Path, data: Collection[Path] = ()) -> Manifest:
     """`data` is the run's input and output, which may lie in the folder too."""
     ignored = _ignore_rules(folder)
     data_paths = {path.resolve() for path in data} | {folder / "input"}
-    contents = Manifest()
+    manifest = Manifest()
     pending = [folder]
     while pending:
         parent = pending.pop()
@@ -51,30 +52,30 @@ def scan(folder: Path, data: Collection[Path] = ()) -> Manifest:
         for path in children:
             name = path.relative_to(folder).as_posix()
             is_folder = path.is_dir()
-            if ignored and ignored.match_file(name + "/" * is_folder):
+            if ignored and ignored.match_file(f"{name}/" if is_folder else name):
                 reason: str | None = "is named in .hdevignore"
             else:
                 reason = _reason_to_leave(path, folder, data_paths, is_folder)
             if reason:
-                contents.left_out[name] = reason
+                manifest.left_out[name] = reason
             elif is_folder:
-                contents.folders.append(name)
+                manifest.folders.append(name)
                 pending.append(path)
             else:
-                contents.sizes[name] = path.stat().st_size
-        if len(contents.sizes) + len(contents.folders) > MOST_FILES * 5:
-            _refuse(folder, f"over {MOST_FILES * 5:,} files", contents)
-    return contents
+                manifest.sizes[name] = path.stat().st_size
+        if len(manifest.sizes) + len(manifest.folders) > MOST_FILES * 5:
+            _refuse(folder, f"over {MOST_FILES * 5:,} files", manifest)
+    return manifest
 
 
-def check_size(folder: Path, contents: Manifest) -> None:
-    total = sum(contents.sizes.values())
-    if total > MOST_BYTES or len(contents.sizes) > MOST_FILES:
-        _refuse(folder, f"{wording.size(total)} in {wording.counted(len(contents.sizes), 'file')}", contents)
+def check_size(folder: Path, manifest: Manifest) -> None:
+    total = sum(manifest.sizes.values())
+    if total > MOST_BYTES or len(manifest.sizes) > MOST_FILES:
+        _refuse(folder, f"{wording.size(total)} in {wording.counted(len(manifest.sizes), 'file')}", manifest)
 
 
-def _refuse(folder: Path, amount: str, contents: Manifest) -> None:
-    largest = sorted(contents.sizes.items(), key=lambda item: -item[1])[:5]
+def _refuse(folder: Path, amount: str, manifest: Manifest) -> None:
+    largest = sorted(manifest.sizes.items(), key=lambda item: -item[1])[:5]
     raise UsageError(
         f"The job {folder} holds {amount}. Each task gets a copy, so the limit is "
         f"{wording.size(MOST_BYTES)} in {MOST_FILES:,} files. The largest:\n"

@@ -1,20 +1,18 @@
-"""A job once everything about it is known."""
+"""A job as its folder, its job.toml and the flags describe it."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hdev.jobs.commands import Program
-
-HDFS = "hdfs:"
-JOB_INPUT = "@input"
+from hdev.jobs.sources import Hdfs, JobInput, Local, Source, StepOutput
 
 
 @dataclass(frozen=True)
 class SideFile:
-    """Appears in a task's working folder as `name`. `source` is an absolute path, `hdfs:PATH` or `@step`."""
+    """Appears in a task's working folder as `name`."""
 
     name: str
-    source: str
+    source: Local | Hdfs | StepOutput
 
 
 @dataclass(frozen=True)
@@ -29,12 +27,14 @@ class Step:
     outputformat: str | None = None
     io: str | None = None
     sort_values: bool = False
-    # `@input`, `@step`, `hdfs:PATH` or absolute paths. Empty means the step before, or the job's input.
-    input: tuple[str, ...] = ()
+    whole_files: bool = False
+    # Empty means the step before, or the job's input.
+    input: tuple[Source, ...] = ()
     files: tuple[SideFile, ...] = ()
     archives: tuple[SideFile, ...] = ()
     libjars: tuple[SideFile, ...] = ()
     cmdenv: dict[str, str] = field(default_factory=dict)
+    # Under their new names.
     properties: dict[str, str] = field(default_factory=dict)
     # The mapper would take bytes that are not UTF-8 for Latin-1, in silence.
     check_utf8: bool = False
@@ -54,7 +54,7 @@ class Job:
     # For mrjob, one step that holds the options, until the job's own Python has described the real ones.
     steps: tuple[Step, ...]
     python: str | None = None
-    input: tuple[str, ...] = ()
+    input: tuple[Local | Hdfs, ...] = ()
     bundled: bool = False
     mrjob: str | None = None
     output_protocol: str | None = None
@@ -64,5 +64,5 @@ class Job:
         programs = (program for step in self.steps for program in step.programs().values())
         return list(dict.fromkeys(program.script for program in programs if program.script and program.is_python))
 
-    def inputs_of(self, number: int) -> tuple[str, ...]:
-        return self.steps[number].input or ((f"@{self.steps[number - 1].name}" if number else JOB_INPUT),)
+    def inputs_of(self, number: int) -> tuple[Source, ...]:
+        return self.steps[number].input or (StepOutput(self.steps[number - 1].name) if number else JobInput(),)

@@ -11,11 +11,10 @@ from typing import Any
 
 from hdev import tomlfile
 from hdev.errors import UsageError
-from hdev.jobs import commands, loading
+from hdev.jobs import commands, loading, properties
 from hdev.jobs.commands import PYTHON, Program
 from hdev.jobs.model import Job, SideFile, Step
 from hdev.jobs.options import flag
-from hdev.planning import streaming
 
 _OWN_RUNNER = "mrjob's own runner can: `hdev exec -- python JOB.py -r hadoop INPUT`."
 
@@ -44,10 +43,12 @@ def expand(job: Job, described: dict[str, Any]) -> Job:
     for number, step in enumerate(described["steps"]):
         first, last = number == 0, number == len(described["steps"]) - 1
         programs = {role: _program(job, number, role, step[role], passed) for role in loading.ROLES if role in step}
-        sorts = (described["sort_values"] or options.sort_values) and "reducer" in step
+        own = {**described["jobconf"], **step.get("jobconf", {})}
+        own = tomlfile.flatten({name: value for name, value in own.items() if value is not None}, "jobconf")
+        jobconf = properties.current(own, options.properties)
+        shuffles = "reducer" in step or options.reducers or properties.number(jobconf, properties.REDUCES)
+        sorts = (described["sort_values"] or options.sort_values) and shuffles
         sorting = {"stream.num.map.output.key.fields": "2", "mapreduce.partition.keypartitioner.options": "-k1,1"}
-        jobconf = {**described["jobconf"], **step.get("jobconf", {})}
-        jobconf = tomlfile.flatten({name: value for name, value in jobconf.items() if value is not None}, "jobconf")
         steps.append(
             Step(
                 name=f"step-{number + 1}",
@@ -57,15 +58,16 @@ def expand(job: Job, described: dict[str, Any]) -> Job:
                 reducers=options.reducers,
                 partitioner=options.partitioner
                 or described["partitioner"]
-                or (streaming.KEY_FIELD_PARTITIONER if sorts else None),
+                or (properties.KEY_FIELD_PARTITIONER if sorts else None),
                 inputformat=(options.inputformat or described["inputformat"]) if first else None,
                 outputformat=(options.outputformat or described["outputformat"]) if last else None,
                 io=options.io,
+                whole_files=options.whole_files,
                 files=tuple(dict.fromkeys([*files, *options.files])),
                 archives=(*_sides(job, described["archives"]), *options.archives),
                 libjars=(*_sides(job, described["libjars"]), *options.libjars),
                 cmdenv={**described["cmdenv"], **options.cmdenv},
-                properties={**(sorting if sorts else {}), **jobconf, **options.properties},
+                properties=sorting | jobconf if sorts else jobconf,
                 check_utf8=first and described["decodes_input"],
             )
         )
@@ -94,9 +96,9 @@ def _refuse_unsupported(job: Job, options: Step, described: dict[str, Any]) -> N
     if described["input_paths"]:
         paths = " ".join(f"--input {shlex.quote(path)}" for path in described["input_paths"])
         raise UsageError("Input does not go after --.", f"Give it to hdev: {paths}")
-    for option in described["runner_options"]:
+    if runner_options := described["runner_options"]:
         raise UsageError(
-            f"{option} is an option of mrjob's runners, which hdev replaces.", f"Leave it out. {_OWN_RUNNER}"
+            f"{runner_options[0]} is an option of mrjob's runners, which hdev replaces.", f"Leave it out. {_OWN_RUNNER}"
         )
     for number, step in enumerate(described["steps"], 1):
         if step["type"] != "streaming" or step.get("input_manifest"):

@@ -1,10 +1,14 @@
 """The options of `run`, as flags and keywords give them and as job.toml records them."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict, cast
 
 import msgspec
+
+from hdev import tomlfile
+from hdev.errors import UsageError, nearest
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
@@ -23,13 +27,14 @@ class JobOptions(TypedDict, total=False):
     outputformat: str | None
     io: str | None
     sort_values: bool
+    whole_files: bool
     files: Paths | Mapping[str, PathLike] | None
     archives: Paths | Mapping[str, PathLike] | None
     libjars: Paths | None
     cmdenv: Mapping[str, str] | None
     properties: Mapping[str, str | int | float | bool] | None
     python: str | None
-    args: Sequence[str]
+    args: str | Sequence[str]
     input: Paths | None
 
 
@@ -56,6 +61,7 @@ class StepTable(msgspec.Struct):
     outputformat: str | None = None
     io: str | None = None
     sort_values: bool = False
+    whole_files: bool = False
     input: str | list[str] = []
     files: str | list[str] | dict[str, str] = []
     archives: str | list[str] | dict[str, str] = []
@@ -78,10 +84,46 @@ ONE_STEP_KEYS = (
 )
 
 
+class _Plain(msgspec.Struct):
+    """The keywords that no table checks."""
+
+    python: str | None = None
+    encoding: str | None = None
+    timeout: float | None = None
+
+
+def checked(given: Mapping[str, Any], known: type) -> RunOptions:
+    """Keywords as a program gave them. `known` is `JobOptions` or `RunOptions`."""
+    names = known.__annotations__
+    if unknown := sorted(given.keys() - names.keys()):
+        raise UsageError(f"There is no option {unknown[0]}.", nearest(unknown[0], names).strip())
+    plain = {name: value for name, value in given.items() if name in _Plain.__struct_fields__}
+    timeout = tomlfile.convert(plain, _Plain, "The run's options").timeout
+    if timeout is not None and not timeout > 0:
+        raise UsageError(f"--timeout cannot be {timeout:g}.", "Give a number of seconds above zero.")
+    outputs = listed(given.get("output"))
+    if len(outputs) > 1 or "" in outputs:
+        raise UsageError("--output takes one path.", "Name a new folder, or hdfs:PATH.")
+    if given.get("force") and not outputs:
+        raise UsageError("--force replaces the folder that --output names, and there is none.", "Leave it out.")
+    return cast(RunOptions, {**given, "args": words(given.get("args")), "output": outputs[0] if outputs else None})
+
+
 def listed(paths: Paths | None) -> list[str]:
     if paths is None:
         return []
-    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
+    try:
+        return [os.fsdecode(path) for path in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
+    except TypeError:
+        raise UsageError(f"{paths!r} is neither text nor a path, nor a list of them.") from None
+
+
+def words(given: Paths | None) -> list[str]:
+    """One string is split as a shell would, with nothing expanded."""
+    try:
+        return shlex.split(given) if isinstance(given, str) else listed(given)
+    except ValueError as error:
+        raise UsageError(f"{given} cannot be split into words: {error}.", "Check its quotes.") from error
 
 
 def flag(key: str) -> str:

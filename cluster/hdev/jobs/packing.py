@@ -2,25 +2,23 @@
 
 import codecs
 import io
-import re
 import tarfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO
 
 from hdev.errors import UsageError
 from hdev.jobs.manifest import Manifest
-from hdev.jobs.model import Job, SideFile
+from hdev.jobs.model import Job
 
 
-def job_files(job: Job, contents: Manifest) -> Iterator[tuple[str, bytes, bool]]:
+def _job_files(job: Job, manifest: Manifest) -> Iterator[tuple[str, bytes, bool]]:
     """Each file's name, its bytes, and whether it may be executed."""
     programs = {program.script for step in job.steps for program in step.programs().values()}
-    for script in programs - contents.sizes.keys():
-        if script:
-            reason = contents.why_missing(script) or "is missing"
+    for script in filter(None, programs):
+        if script not in manifest.sizes:
+            reason = manifest.why_missing(script) or "is missing"
             raise UsageError(f"The script {script} would not be shipped: it {reason}.", "Move it or rename it.")
-    for name in sorted(contents.sizes):
+    for name in sorted(manifest.sizes):
         path = job.folder / name
         try:
             data = path.read_bytes()
@@ -35,11 +33,11 @@ def job_files(job: Job, contents: Manifest) -> Iterator[tuple[str, bytes, bool]]
         yield name, data, is_script or data.startswith(b"\x7fELF") or bool(path.stat().st_mode & 0o100)
 
 
-def write_archive(job: Job, contents: Manifest, target: IO[bytes]) -> None:
+def write_archive(job: Job, manifest: Manifest, target: IO[bytes]) -> None:
     with tarfile.open(fileobj=target, mode="w", format=tarfile.GNU_FORMAT) as archive:
-        for folder in (".", *contents.folders):
+        for folder in (".", *manifest.folders):
             add_folder(archive, folder)
-        for name, data, executable in job_files(job, contents):
+        for name, data, executable in _job_files(job, manifest):
             add_file(archive, name, io.BytesIO(data), 0o755 if executable else 0o644)
 
 
@@ -55,12 +53,3 @@ def add_file(archive: tarfile.TarFile, name: str, content: IO[bytes], mode: int 
     entry.size, entry.mode, entry.mtime = content.seek(0, io.SEEK_END), mode, 1_000_000_000
     content.seek(0)
     archive.addfile(entry, content)
-
-
-def side_names(job: Job) -> dict[SideFile, str]:
-    """A name for each side file that is safe in a URI. It keeps the ending, which tells an archive's kind."""
-    sides = dict.fromkeys(side for step in job.steps for side in step.side_files())
-    return {
-        side: f"side-{number}-" + re.sub(r"[^\w.-]", "_", Path(side.source).name, flags=re.ASCII)[-100:]
-        for number, side in enumerate(sides, 1)
-    }

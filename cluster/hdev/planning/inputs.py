@@ -1,231 +1,182 @@
-"""A run's input: which files Hadoop will read, and getting local ones into HDFS."""
+"""Chooses a run's input: what was named, else the one candidate."""
 
 import os
 import posixpath
+import shutil
 import sys
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from hdev import wording
 from hdev.errors import UsageError
-from hdev.events import Listener, Note
-from hdev.jobs.model import HDFS, Job
+from hdev.events import Note
+from hdev.jobs import sources
+from hdev.jobs.model import Job
 from hdev.jobs.options import RunOptions, Text, listed
-from hdev.planning.tuning import COMPRESSION_FACTOR
-from hdev.storage import formats, local_files
-from hdev.storage.download import is_hidden
+from hdev.jobs.sources import Hdfs, JobInput, Local, Source
+from hdev.planning import data_sets
+from hdev.planning.finding import Finder
+from hdev.planning.plan import HdfsInput, Input, LocalInput, StreamingStep
+from hdev.planning.surroundings import Surroundings
+from hdev.storage import formats
 from hdev.storage.formats import Conversion
-from hdev.storage.home import Home, short_hash
-from hdev.storage.mirror import Request
-from hdev.storage.webhdfs import Entry, in_parallel
+from hdev.storage.local_files import LocalFile
+from hdev.storage.webhdfs import Entry, WebHdfs, in_parallel
 
-# Hadoop skips `_a.txt` even when it is named directly. The task wrapper takes this prefix off again.
-VISIBLE = "hdev-visible."
-_MOST_SAMPLED = 64
+Resolved = dict[Source, Sequence[Input]]
 
 
-@dataclass
-class Input:
-    """`paths` are what Streaming is given. `origins` has the user's own name for some of them."""
+class Resolver:
+    def __init__(self, job: Job, conversion: Conversion, output: Local | Hdfs | None, around: Surroundings) -> None:
+        self._job, self._conversion, self._around = job, conversion, around
+        self._finder = Finder(output)
+        self._of_steps = [source for step in job.steps for source in step.input if isinstance(source, Local | Hdfs)]
+        # The local paths that are data, and so no part of the job even where they lie in its folder.
+        self.local_data: list[Local] = []
 
-    paths: list[str] = field(default_factory=list)
-    sizes: dict[str, int] = field(default_factory=dict)
-    skipped: list[str] = field(default_factory=list)
-    origins: dict[str, str] = field(default_factory=dict)
-    labels: list[str] = field(default_factory=list)
+    def for_run(self, options: RunOptions) -> Resolved:
+        named = self._named(options)
+        is_read = any(JobInput() in self._job.inputs_of(number) for number in range(len(self._job.steps)))
+        if not is_read and (options.get("input") or options.get("text") is not None):
+            raise UsageError(f"No step of {self._job.name} reads the job's input.", "Leave out --input.")
+        everything = [*(named if is_read else ()), *self._of_steps]
+        if self._conversion.encoding and (named or not is_read) and all(isinstance(s, Hdfs) for s in everything):
+            raise UsageError("--encoding converts local input, and this is in HDFS.", "Give it to `hdev put`.")
+        # Local ones first: a slip in them is found before a cluster starts.
+        ordered = sorted(dict.fromkeys(everything), key=lambda source: isinstance(source, Hdfs))
+        found = {source: self._find(source, named.get(source, str(source))) for source in ordered}
+        resolved: Resolved = {source: [found[source]] for source in self._of_steps}
+        if is_read:
+            resolved = {JobInput(): [found[source] for source in named] if named else self._unnamed(), **resolved}
+        self._announce(resolved.values())
+        return resolved
 
-    def __add__(self, other: "Input") -> "Input":
-        return Input(
-            self.paths + other.paths,
-            self.sizes | other.sizes,
-            self.skipped + other.skipped,
-            self.origins | other.origins,
-            self.labels + other.labels,
-        )
+    def for_export(self, options: RunOptions) -> Resolved:
+        """Only the local input of single steps, which goes along."""
+        if typed := listed(options.get("input")):
+            self._around.listener(Note("The input is left out of the export: run.sh takes an HDFS path for it."))
+        self.local_data += [s for s in [*map(sources.place, typed), *self._job.input] if isinstance(s, Local)]
+        resolved: Resolved = {s: [self._find(s, str(s))] for s in self._of_steps if isinstance(s, Local)}
+        self._announce(resolved.values())
+        return resolved
 
-    @property
-    def weight(self) -> int:
-        """About how many bytes the mappers will read."""
-        return sum(
-            size * (COMPRESSION_FACTOR if formats.is_compressed(name, b"") else 1) for name, size in self.sizes.items()
-        )
-
-    def origin(self, path: str) -> str:
-        for place, name in self.origins.items():
-            place = place.replace("/" + VISIBLE, "/")
-            if path == place or path.startswith(place + "/"):
-                return name + path[len(place) :]
-        return HDFS + path
-
-    def announce(self, listener: Listener) -> None:
-        label = wording.some(self.labels)
-        if self.skipped:
-            listener(Note(f"Skipped, as Hadoop skips names that start with _ or a dot: {wording.some(self.skipped)}"))
-        if not self.sizes:
-            raise UsageError(f"The input {label} holds no files to read.", "Name a folder that has some, or a file.")
-        amount = f"{wording.counted(len(self.sizes), 'file')}, {wording.size(sum(self.sizes.values()))}"
-        listener(Note(f"Input: {label} ({amount})"))
-
-
-@dataclass
-class LocalInput:
-    """A local path or glob, examined but not yet staged."""
-
-    state: str
-    requests: dict[str, Request]
-    files: dict[str, Path]
-    input: Input
-
-    def stage(self, space: Home) -> Input:
-        with space.mirror(self.state) as mirror:
-            mirror.sync(self.requests, force=True)
-        return self.input
-
-
-def explicit_sources(job: Job, options: RunOptions, scratch: Path) -> dict[str, str]:
-    """What `--input`, `text` or job.toml names, each with its name in messages. Stdin and text become files."""
-    typed, text = listed(options.get("input")), options.get("text")
-    sources = {}
-    if text is not None:
-        for name, value in text.items() if isinstance(text, Mapping) else [("input.txt", text)]:
-            path = Path(os.path.normpath(scratch / "text" / name))
-            if not path.parent.is_relative_to(scratch / "text"):
-                raise UsageError(f"{name!r} cannot be the name of an input file.", "Give a relative name.")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(_as_bytes(value))
-        (scratch / "text").mkdir(exist_ok=True)
-        sources[str(scratch / "text")] = "text"
-    for source in typed:
-        if source == "-":
-            with (scratch / "stdin").open("ab") as file:
-                file.writelines(iter(lambda: sys.stdin.buffer.read(1 << 20), b""))
-            sources[str(scratch / "stdin")] = "stdin"
-        else:
-            sources[source] = source
-    return sources or {source: source if source.startswith(HDFS) else os.path.relpath(source) for source in job.input}
-
-
-def examine(typed: str, label: str, conversion: Conversion, staged: str, as_text: bool) -> LocalInput | None:
-    """None if nothing matches."""
-    matched = local_files.matches(typed)
-    if not matched:
-        return None
-    named_directly = matched == [Path(os.path.expanduser(typed))]
-    state = f"{staged}/{short_hash(os.path.abspath(typed), conversion)}"
-    base = os.path.commonpath([Path(os.path.abspath(path)).parent for path in matched])
-    local = LocalInput(state, {}, {}, Input(labels=[label]))
-    taken: dict[str, Path] = {}
-    for path in matched:
-        name = local_files.stored_name(path)
-        if any(parent in taken.values() for parent in path.parents):  # `**` matches a folder and its files too.
-            continue
-        if is_hidden(name) and not named_directly:
-            local.input.skipped += _worth_listing([str(path)])
-            continue
-        folder = Path(os.path.abspath(path)).parent.relative_to(base).as_posix().replace(":", "-")
-        place = posixpath.normpath(f"{state}/files/{folder}/{VISIBLE * is_hidden(name)}{name}")
-        local.requests[local_files.claim(place, path, taken)] = Request(path, conversion)
-        local.input.paths.append(place)
-        local.input.origins[place] = label.rstrip("/") if named_directly else str(path)
-        for inner, file in local_files.scan(path).files.items():
-            if any(map(is_hidden, inner.split("/"))):
-                local.input.skipped += _worth_listing([str(file.path)])
-                continue
-            local.files[stored := f"{place}/{inner}".rstrip("/")] = file.path
-            local.input.sizes[stored] = file.size
-            if as_text and not conversion.raw:
-                head = formats.head(file.path)
-                if not conversion.source_encoding(file.path.name, head):
-                    formats.require_text(str(file.path), head)
-    return local
-
-
-def missing(typed: str, space: Home | None) -> UsageError:
-    if space and space.hdfs.matches(typed):
-        return UsageError(f"The input {typed} does not exist here, but it does in HDFS.", f"Write --input hdfs:{typed}")
-    return UsageError(
-        f"The input {typed} does not exist.", "A bare path is local, from the current folder; write hdfs:PATH for HDFS."
-    )
-
-
-def in_hdfs(space: Home, typed: str, scratch: str | None, as_text: bool) -> Input:
-    """`scratch` is an HDFS folder of the run's own, or None in a dry run."""
-    matched = space.hdfs.existing(typed)
-    found = Input(labels=[HDFS + space.hdfs.absolute(typed)])
-    named_directly = [entry.path for entry in matched] == [space.hdfs.absolute(typed)]
-    readable: list[Entry] = []
-    for top in matched:
-        if is_hidden(top.name) and not named_directly:
-            found.skipped += _worth_listing([HDFS + top.path])
-            continue
-        below = space.hdfs.walk(top)
-        for entry in filter(lambda entry: not entry.is_folder, below):
-            if any(map(is_hidden, entry.path[len(top.path) :].split("/"))):
-                found.skipped += _worth_listing([HDFS + entry.path])
+    def _named(self, options: RunOptions) -> dict[Local | Hdfs, str]:
+        """What `--input`, `text` or job.toml names, each with its name in messages. Stdin and text become files."""
+        scratch, named = self._around.scratch, dict[Local | Hdfs, str]()
+        if (text := options.get("text")) is not None:
+            _write_texts(text if isinstance(text, Mapping) else {"input.txt": text}, scratch / "text")
+            named[Local(str(scratch / "text"))] = "text"
+        for typed in listed(options.get("input")):
+            if typed == "-":
+                with (scratch / "stdin").open("ab") as file:
+                    shutil.copyfileobj(sys.stdin.buffer, file)
+                named[Local(str(scratch / "stdin"))] = "stdin"
             else:
-                readable.append(entry)
-        if not is_hidden(top.name):
-            found.paths.append(top.path)
-        elif top.is_folder:
-            children = (entry for entry in below if posixpath.dirname(entry.path) == top.path)
-            found.paths += [entry.path for entry in children if not is_hidden(entry.name)]
-        else:
-            found.paths.append(copy := f"{scratch or ''}/{short_hash(top.path)}/{VISIBLE}{top.name}")
-            found.origins[copy] = HDFS + top.path
-            if scratch:
-                space.hdfs.write(copy, space.hdfs.read_whole(top))
-    found.sizes = {entry.path: entry.size for entry in readable}
-    if as_text:
-        # Each look is a request, so take the odd ones out first.
-        endings = Counter(Path(entry.name).suffix for entry in readable)
-        sample = sorted(filter(lambda entry: entry.size, readable), key=lambda entry: endings[Path(entry.name).suffix])
-        in_parallel(lambda entry: _require_text(space, entry), sample[:_MOST_SAMPLED])
-    return found
+                named[sources.place(typed)] = typed
+        return named or {source: str(source) for source in self._job.input}
 
-
-def implicit(job: Job, space: Home, conversion: Conversion, refresh: bool) -> tuple[list[str], bool]:
-    """The one candidate for input, as sources, and whether it was put with --raw."""
-    own = job.folder / "input"
-    data_sets = space.data_sets()
-    has_own = own.is_dir() and not (job.bundled and data_sets)
-    # The job's input/ may also have been put. That is one candidate, not two.
-    others = [
-        found for found in data_sets if [source.local for source in found.values()] != [space.project.shorten(own)]
-    ]
-    if has_own and not others:
-        return [str(own) if job.bundled else os.path.relpath(own)], False
-    if not has_own and len(data_sets) == 1:
-        if refresh:
-            space.refresh(data_sets[0], conversion)
-        return [HDFS + place for place in data_sets[0]], any(source.raw for source in data_sets[0].values())
-    if not data_sets:
+    def _find(self, source: Local | Hdfs, label: str) -> Input:
+        if isinstance(source, Hdfs):
+            home = self._around.home(source)
+            with home.between_puts():
+                return self._finder.in_hdfs(home.hdfs, source.path, self._conversion.raw)
+        self.local_data.append(source)
+        is_fleeting = source.absolute.is_relative_to(self._around.scratch)
+        if found := self._finder.local(source, label, self._conversion, is_fleeting):
+            return found
+        if (running := self._around.home_if_running()) and running.hdfs.matches(label):
+            raise UsageError(
+                f"The input {label} does not exist here, but it does in HDFS.", f"Write --input hdfs:{label}"
+            )
         raise UsageError(
-            f"{job.name} has no input.",
-            "Give --input PATH, or `hdev put` some data, or add input/ to the job's folder.",
+            f"The input {label} does not exist.",
+            "A bare path is local, from the current folder; write hdfs:PATH for HDFS.",
         )
-    choices = [f"--input {os.path.relpath(own)}"] * has_own
-    choices += [" ".join(f"--input {HDFS}{posixpath.basename(place)}" for place in found) for found in others]
-    raise UsageError("There is more than one candidate for the input.", "Choose:\n  " + "\n  ".join(choices))
+
+    def _unnamed(self) -> list[Input]:
+        """The one candidate: the job's input/, or a data set."""
+        job, around = self._job, self._around
+        own = Local(str(job.folder / "input") if job.bundled else os.path.relpath(job.folder / "input"))
+        put = around.home(Hdfs(".")).data_sets() if around.has_hdfs else []
+        self.local_data += [Local(str(around.project.root / s.local)) for found in put for s in found.values()]
+        has_own = own.absolute.is_dir() and not (job.bundled and put)
+        # The job's input/ may also have been put. That is one candidate, not two.
+        own_place = [around.project.shorten(own.absolute)]
+        others = [found for found in put if [source.local for source in found.values()] != own_place]
+        if len(put) == 1 and not (has_own and others):
+            return data_sets.read(around.home(Hdfs(".")), put[0], self._conversion, self._finder)
+        if has_own and not others:
+            return [self._find(own, "the example's sample" if job.bundled else str(own))]
+        if not put:
+            cure = "Give --input PATH, or `hdev put` some data, or add input/ to the job's folder."
+            raise UsageError(
+                f"{job.name} has no input.",
+                cure if around.has_hdfs else "--local does not read HDFS. Give --input PATH.",
+            )
+        choices = [f"--input {own}"] if has_own else []
+        choices += [" ".join(f"--input {Hdfs(posixpath.basename(place))}" for place in found) for found in others]
+        raise UsageError("There is more than one candidate for the input.", "Choose:\n  " + "\n  ".join(choices))
+
+    def _announce(self, groups: Iterable[Sequence[Input]]) -> None:
+        listener = self._around.listener
+        if skipped := self._finder.skipped:
+            listener(Note(f"Skipped, as Hadoop skips names that start with _ or a dot: {wording.some(skipped)}"))
+        for group in groups:
+            label = wording.some(given.label for given in group)
+            if not (sizes := [size for given in group for size in given.sizes.values()]):
+                raise UsageError(
+                    f"The input {label} holds no files to read.", "Name a folder that has some, or a file."
+                )
+            listener(Note(f"Input: {label} ({wording.counted(len(sizes), 'file')}, {wording.size(sum(sizes))})"))
 
 
-def _require_text(space: Home, entry: Entry) -> None:
-    head = b"".join(space.hdfs.read(entry.path, min(entry.size, formats.HEAD_BYTES)))
-    formats.require_text(HDFS + entry.path, head)
+def require_text(steps: Iterable[StreamingStep], around: Surroundings) -> None:
+    """Refuses each file that a step would cut into nonsense lines, or would read only in part."""
+    read_as_text = {id(given): given for step in steps if _reads_text(step) for given in step.inputs}
+    for given in read_as_text.values():
+        if isinstance(given, LocalInput):
+            for file in given.files.values():
+                _require_local_text(file, given.conversion)
+        elif isinstance(given, HdfsInput):
+            in_parallel(partial(_require_stored_text, around.home(Hdfs(".")).hdfs, given.is_raw), given.files)
 
 
-def _worth_listing(paths: Iterable[str]) -> list[str]:
-    names = ((path, Path(path).name) for path in paths)
-    return [
-        path
-        for path, name in names
-        if name != "_SUCCESS" and not local_files.is_litter(name) and not name.endswith(".crc")
-    ]
+def _require_local_text(file: LocalFile, conversion: Conversion) -> None:
+    def read_tail(size: int) -> bytes:
+        with file.path.open("rb") as opened:
+            opened.seek(max(0, file.size - size))
+            return opened.read()
+
+    if not conversion.raw and not conversion.source_encoding(file.path.name, formats.head(file.path)):
+        formats.require_text(str(file.path), formats.chunks(file.path, formats.HEAD_BYTES))
+    formats.require_ending(str(file.path), read_tail)
+
+
+def _require_stored_text(hdfs: WebHdfs, is_raw: bool, entry: Entry) -> None:
+    name = str(Hdfs(entry.path))
+    if not is_raw:
+        formats.require_text(name, hdfs.read_start(entry))
+    formats.require_ending(name, lambda size: b"".join(hdfs.read(entry, max(0, entry.size - size), size)))
+
+
+def _reads_text(step: StreamingStep) -> bool:
+    kind = step.inputformat or "TextInputFormat"
+    return step.io not in ("rawbytes", "typedbytes") and kind.endswith("TextInputFormat") and "Sequence" not in kind
+
+
+def _write_texts(texts: Mapping[str, Text], folder: Path) -> None:
+    folder.mkdir()
+    for name, text in texts.items():
+        path = Path(os.path.normpath(folder / name))
+        if not path.parent.is_relative_to(folder):
+            raise UsageError(f"{name!r} cannot be the name of an input file.", "Give a relative name.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(_as_bytes(text))
 
 
 def _as_bytes(text: Text) -> bytes:
     if isinstance(text, bytes):
         return text
-    lines: Sequence[str] = [text] if isinstance(text, str) else [line.removesuffix("\n") + "\n" for line in text]
+    lines = [text] if isinstance(text, str) else [line.removesuffix("\n") + "\n" for line in listed(text)]
     return "".join(lines).encode(errors="surrogateescape")

@@ -1,90 +1,80 @@
 """Says why a step failed. The script's own words outrank Hadoop's."""
 
-import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from hdev.errors import JobFailed
-from hdev.jobs.manifest import Manifest
-from hdev.results.task_logs import TaskLog
+from hdev.errors import JobFailed, JobKilled
+from hdev.planning.plan import Code
+from hdev.results.task_logs import Task, shown, with_own_paths
 
 _SHOWN_LINES = 60
+_TRACEBACK = "Traceback (most recent call last)"
 _PACKAGES = {"sklearn": "scikit-learn", "PIL": "pillow", "cv2": "opencv-python-headless", "bs4": "beautifulsoup4"}
 _PACKAGES |= {"yaml": "pyyaml", "dateutil": "python-dateutil"}
 MORE_MEMORY = "Give the cluster more with `hdev up --memory`."
 
 
-@dataclass(frozen=True)
-class Scene:
-    """What the messages need to know about the job."""
-
-    folder: Path
-    contents: Manifest
-    python: str
-
-    @property
-    def shown_folder(self) -> Path:
-        return Path(os.path.relpath(self.folder)) if self.folder.is_relative_to(Path.cwd()) else self.folder
-
-    def with_own_paths(self, text: str) -> str:
-        """A task sees its scripts by relative names. The user knows them by the job's folder."""
-        return re.sub(r'(?m)^(\s*File ")([^/<"][^"]*)', lambda found: f"{found[1]}{self.shown_folder / found[2]}", text)
-
-
-def script_failure(scene: Scene, log: TaskLog) -> JobFailed:
-    """`log` has the paths that the user knows."""
-    where = f"task {log.task}" + (f", input {log.input}" if log.input else "")
-    problem = f"The {log.role} of {log.step} failed ({where}):\n\n{excerpt(log.text)}\n"
+def syntax_failure(code: Code, complaint: str) -> JobFailed:
     return JobFailed(
-        problem, cure(scene, log.text, log.input) or "`hdev logs` shows all that the tasks wrote to stderr."
+        f"{code.mrjob or code.folder.name} has a syntax error on Python {code.python.version}, "
+        f"so nothing was submitted:\n\n{with_own_paths(code.folder, complaint)}",
+        cure(code, complaint),
     )
+
+
+def script_failure(code: Code, task: Task, otherwise: str = "") -> JobFailed:
+    """`task` has the paths that the user knows. `otherwise` is the advice where no cure is known."""
+    report = task.report
+    assert report
+    where = f"task {task.id}, input {task.input}" if task.input else f"task {task.id}"
+    said = [excerpt(task.stderr)]
+    if not (report.outcome == "exited" and report.code == 1 and _TRACEBACK in said[0]):
+        said.append(f"hdev: {report.detail}")
+    advice = {
+        "out-of-memory": f"Keep less in memory, or raise the limit, as in `-D {report.memory_setting}=2048`.",
+        "broken-pipe": "Hadoop calls this a broken pipe. Read stdin to its end, as `for line in sys.stdin: pass` does.",
+        "not-utf8": _name_the_encoding(task.input),
+    }.get(report.outcome) or cure(code, task.stderr, task.input)
+    body = "\n".join(filter(None, said))
+    return JobFailed(f"The {task.role} of {task.step} failed ({where}):\n\n{body}\n", advice or otherwise)
 
 
 def excerpt(stderr: str) -> str:
     lines = stderr.rstrip().splitlines()[-_SHOWN_LINES:]
-    start = next((number for number, line in enumerate(lines) if line.startswith("Traceback (most")), None)
-    if start is None:
-        lines = lines[-20:]
-    else:
-        lines = [line for line in lines[start:] if not re.fullmatch(r"hdev: the \w+ exited with code 1\.", line)]
-    return "\n".join(line[:1000] for line in lines)
+    start = next((number for number, line in enumerate(lines) if line.startswith(_TRACEBACK)), -20)
+    return "\n".join(line[:1000] for line in lines[start:])
 
 
-def cure(scene: Scene, stderr: str, source: str = "") -> str:
+def cure(code: Code, stderr: str, source: str = "") -> str:
+    """From the end of what the script itself wrote."""
     end = "\n".join(stderr.rstrip().splitlines()[-4:])
-    if "mrjob" in end and "mrjob.py" in scene.contents.sizes:
+    if "mrjob" in end and "mrjob.py" in code.manifest.sizes:
         return "The job's own mrjob.py hides the mrjob library. Rename it."
     if module := re.search(r"No module named '?([\w]+)", end):
-        return _missing_module(scene, module[1])
-    if re.search(r"UnicodeDecodeError: 'utf-?8'", end) or ("UnicodeDecodeError" in end and scene.python != "2.7"):
-        return (
-            f"{source or 'Some of the input'} may not be UTF-8. Name its encoding with --encoding, as in "
-            "`--encoding gbk` or `--encoding latin-1`; for a file in HDFS, give that to `hdev put`."
-        )
+        return _missing_module(code, module[1])
+    if re.search(r"UnicodeDecodeError: 'utf-?8'", end) or (
+        "UnicodeDecodeError" in end and code.python.version != "2.7"
+    ):
+        return _name_the_encoding(source)
     if file := re.search(r"No such file or directory: u?['\"](.+)['\"]", end):
-        if reason := scene.contents.why_missing(file[1]):
+        if reason := code.manifest.why_missing(file[1]):
             return f"{file[1]} was not shipped with the job, because it {reason}. Send it with --files."
         return f"A task sees only the job's folder and its side files. Put {Path(file[1]).name} there, or use --files."
-    if setting := re.search(r"ran out of memory.* (mapreduce\.\w+\.memory\.mb)", end):
-        return f"Keep less in memory, or raise the limit, as in `-D {setting[1]}=2048`."
     if "MemoryError" in end:
         return (
             f"The script ran out of memory. mapreduce.map.memory.mb and .reduce.memory.mb set its share. {MORE_MEMORY}"
         )
-    if "without reading all of its input" in end:
-        return "Hadoop calls this a broken pipe. Read stdin to its end, as `for line in sys.stdin: pass` does."
     if re.search(
         r"no attribute '(mr|add_passthrough_option|add_file_option|configure_options)'|'Namespace' object", end
     ):
         return "mrjob 0.7 has MRStep in place of self.mr(), and configure_args in place of configure_options."
-    if scene.python != "2.7" and re.search(
+    if code.python.version != "2.7" and re.search(
         r"'(xrange|unicode|raw_input|has_key|iteritems|decode)'|call to 'print'", end
     ):
         return "That is Python 2. If the whole job is, add `--python 2.7`."
     if "SyntaxError" in end:
-        return f"Tasks run on Python {scene.python}; --python chooses another."
+        return f"Tasks run on Python {code.python.version}; --python chooses another."
     return ""
 
 
@@ -105,19 +95,29 @@ def hadoop_failure(step: str, complaints: Sequence[str], attempt: str) -> JobFai
         advice = "Check the class's name, and add its jar with --libjars."
     elif "Broken pipe" in text or "Stream closed" in text:
         advice = "The script exited without reading all of its input. Read stdin to its end."
-    elif text.startswith("KILLED") and "kill" in text.lower():
-        advice = "The application was killed from outside this command."
     else:
         advice = "The history server has Hadoop's full logs: `hdev open history`."
     return JobFailed(f"{step} failed in Hadoop:\n" + "\n".join(f"  {line}" for line in said[:12]), advice)
 
 
-def _missing_module(scene: Scene, module: str) -> str:
+def killed(step: str, complaints: Sequence[str]) -> JobKilled:
+    said = next((line.removeprefix("KILLED:").strip() for line in complaints if line.startswith("KILLED:")), "")
+    return JobKilled(f"{step} was killed from outside this command. {said}".strip(), "`hdev run` starts it again.")
+
+
+def _name_the_encoding(source: str) -> str:
+    return (
+        f"{source or 'Some of the input'} may not be UTF-8. Name its encoding with --encoding, as in "
+        "`--encoding gbk` or `--encoding latin-1`; for a file in HDFS, give that to `hdev put`."
+    )
+
+
+def _missing_module(code: Code, module: str) -> str:
     for name in (module, f"{module}.py"):
-        if reason := scene.contents.why_missing(name):
+        if reason := code.manifest.why_missing(name):
             return f"{name} was not shipped with the job, because it {reason}."
     package = _PACKAGES.get(module, module)
     return (
-        f"If {module} comes from a package, add the line `{package}` to {scene.shown_folder / 'requirements.txt'}. "
+        f"If {module} comes from a package, add the line `{package}` to {shown(code.folder) / 'requirements.txt'}. "
         "If it is your own, put it in the job's folder."
     )

@@ -1,68 +1,58 @@
-"""Past runs: their logs, and clearing them away."""
+"""The logs of past and present runs."""
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from hdev.engine.docker_api import Engine
-from hdev.errors import UsageError
-from hdev.jobs.manifest import Manifest
-from hdev.planning.inputs import Input
+from hdev.jobs.sources import Hdfs
+from hdev.planning.plan import VISIBLE
 from hdev.results import records, task_logs
-from hdev.results.diagnosis import Scene
 from hdev.results.records import Run
-from hdev.results.task_logs import TaskLog
+from hdev.results.task_logs import Task
 from hdev.storage.home import Home
-from hdev.storage.webhdfs import in_parallel
 
 
-def read_logs(engine: Engine, namenode: str, run: Run) -> list[TaskLog]:
+def tasks(engine: Engine, namenode: str, run: Run) -> list[Task]:
     """With the paths that the user knows."""
-    scene, given = Scene(Path(run.folder), Manifest(), ""), Input(origins=run.origins)
-    return [
-        replace(log, text=scene.with_own_paths(log.text), input=log.input and given.origin(log.input))
-        for log in task_logs.parse(engine.read_folder(namenode, f"{task_logs.FOLDER}/{run.id}/logs"))
-    ]
+    filed = task_logs.parse(engine.read_folder(namenode, f"{task_logs.FOLDER}/{run.id}/logs"))
+    return [task.as_known(Path(run.folder), task.input and _origin(run, task.input)) for task in filed]
 
 
-def log_text(engine: Engine, namenode: str, space: Home, run: Run, tail: int | None, follow: bool) -> Iterator[str]:
+def log_text(engine: Engine, namenode: str, home: Home, run: Run, tail: int | None, follow: bool) -> Iterator[str]:
     """`tail` counts lines of each task."""
-    shown: dict[tuple[str, ...], int] = {}
-    latest = None
+    shown: dict[str, int] = {}
+    latest, line_is_open = None, False
     while True:
-        logs = read_logs(engine, namenode, run)
-        for number, log in enumerate(logs):
-            lines = log.text.splitlines(keepends=True)
-            # A task may start its combiner several times.
-            key = (
-                log.task,
-                log.role,
-                str(sum((other.task, other.role) == (log.task, log.role) for other in logs[:number])),
-            )
-            first = shown.get(key, 0 if tail is None else max(0, len(lines) - tail))
-            shown[key] = len(lines)
-            if lines[first:]:
-                yield f"==> {log.label} <==\n" * (key != latest) + "".join(lines[first:])
-                latest = key
-        if not (follow and run.state == "running"):
+        goes_on = follow and run.state == "running"
+        found = tasks(engine, namenode, run)
+        for task in found:
+            log = task.log()
+            # A script that is still writing may have got halfway through a character.
+            text = log.text.removesuffix("\N{REPLACEMENT CHARACTER}") if goes_on else log.text
+            if fresh := text[shown.get(task.name, _start_of_tail(text, tail)) :]:
+                if task.name != latest:
+                    yield ("\n==> " if line_is_open else "==> ") + f"{log.label} <==\n"
+                yield fresh
+                latest, line_is_open = task.name, not fresh.endswith("\n")
+            shown[task.name] = len(text)
+        if not goes_on:
             break
         time.sleep(0.5)
-        run = records.load(space, run.id) or run
-    if run.error and not any(log.failed for log in logs):
+        run = records.load(home, run.id) or run
+    if line_is_open:
+        yield "\n"
+    if run.error and not any(task.failed for task in found):
         yield run.error + "\n"
 
 
-def prune(engine: Engine, namenode: str, space: Home, keep: int) -> list[str]:
-    """Removes all but the newest runs, and staged input. What a running job needs stays."""
-    if keep < 0:
-        raise UsageError("--keep cannot be negative.", "Give 0 to remove every run.")
-    known = records.ids(space)
-    alive = {run_id for run_id in known if records.is_alive(space, run_id)}
-    old = [run_id for run_id in known[: max(0, len(known) - keep)] if run_id not in alive]
-    if old:
-        engine.execute(namenode, ["rm", "-rf", *(f"{task_logs.FOLDER}/{run_id}" for run_id in old)]).capture()
-        in_parallel(space.hdfs.delete, [f"{space.runs}/{run_id}" for run_id in old])
-    if not alive:
-        space.hdfs.delete(space.staged)
-    return old
+def _start_of_tail(text: str, lines: int | None) -> int:
+    return 0 if lines is None else len(text) - len("".join(text.splitlines(keepends=True)[::-1][:lines]))
+
+
+def _origin(run: Run, path: str) -> str:
+    for place, name in run.origins.items():
+        place = place.replace("/" + VISIBLE, "/")
+        if path == place or path.startswith(place + "/"):
+            return name + path[len(place) :]
+    return str(Hdfs(path))

@@ -1,18 +1,29 @@
 """The record of each run, kept in HDFS beside its output."""
 
 import os
+import re
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Self
 
 import msgspec
 
-from hdev.errors import ClusterError, UsageError, nearest
+from hdev.errors import ClusterError, HdevError, JobFailed, UsageError, nearest
+from hdev.planning import plan
+from hdev.planning.plan import Plan
+from hdev.project import Project
 from hdev.results.result import Counters
 from hdev.storage.home import Home
 from hdev.storage.webhdfs import in_parallel
 
 FORMAT_VERSION = 1
+ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]+")
+
+_numbering = threading.Lock()
+_latest_ms = 0
 
 
 class Run(msgspec.Struct):
@@ -34,56 +45,102 @@ class Run(msgspec.Struct):
 
 
 def new_id() -> str:
-    """Ids sort by time."""
-    now = time.time()
-    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(now))}-{int(now % 1 * 1000):03}{os.urandom(1).hex()}"
+    """Ids sort by time. A process never repeats a millisecond, and the random end sets processes apart."""
+    global _latest_ms
+    with _numbering:
+        now = _latest_ms = max(_latest_ms + 1, time.time_ns() // 1_000_000)
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(now // 1000))}-{now % 1000:03}{os.urandom(3).hex()}"
 
 
 @contextmanager
-def held(space: Home, run_id: str) -> Iterator[None]:
+def alive(project: Project, run_id: str) -> Iterator[None]:
     """Marks a run as alive, in a way that a killed process cannot leave behind."""
     try:
-        with space.project.lock(f"run-{run_id}"):
+        with project.lock(f"run-{run_id}"):
             yield
     finally:
-        space.project.forget_lock(f"run-{run_id}")
+        forget_mark(project, run_id)
 
 
-def is_alive(space: Home, run_id: str) -> bool:
-    return space.project.is_locked(f"run-{run_id}")
+def forget_mark(project: Project, run_id: str) -> None:
+    project.forget_lock(f"run-{run_id}")
 
 
-def save(space: Home, run: Run) -> None:
-    space.hdfs.write_json(f"{space.runs}/{run.id}/run.json", msgspec.json.encode(run))
+def is_alive(project: Project, run_id: str) -> bool:
+    return project.is_locked(f"run-{run_id}")
 
 
-def ids(space: Home) -> list[str]:
-    return sorted(entry.name for entry in space.hdfs.children(space.runs))
+def tag(run_id: str) -> str:
+    """Each application of a run carries this, so that YARN can find it before its id is known."""
+    return f"hdev-{run_id}"
 
 
-def load(space: Home, run_id: str) -> Run | None:
-    alive = is_alive(space, run_id)  # Asked first: a run that ends between the two questions is not interrupted.
-    stored = space.hdfs.read_json(f"{space.runs}/{run_id}/run.json")
+class Recorder:
+    """Keeps a run's record from its start to its end, however that comes. It saves in the background."""
+
+    def __init__(self, home: Home, run: Run) -> None:
+        self.run, self._home = run, home
+        self._saver = ThreadPoolExecutor(1)
+        self._held = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._held.enter_context(alive(self._home.project, self.run.id))
+        self._held.enter_context(self._saver)
+        self.save()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        run = self.run
+        if error is None:
+            run.state = "succeeded"
+        elif isinstance(error, Exception):
+            run.state, run.error = error.state if isinstance(error, JobFailed) else "failed", str(error)
+        else:
+            run.state, run.error = "killed", "The run was interrupted."
+        if isinstance(error, JobFailed):
+            error.run_id, error.application_ids = run.id, tuple(run.application_ids)
+        run.seconds = round(time.time() - run.started, 2)
+        with self._held, suppress(HdevError):  # The cluster may be what failed.
+            self.save().result()
+
+    def save(self) -> "Future[None]":
+        return self._write("run.json", msgspec.json.encode(self.run))
+
+    def save_plan(self, planned: Plan) -> "Future[None]":
+        return self._write("plan.json", plan.encode(planned))
+
+    def _write(self, name: str, data: bytes) -> "Future[None]":
+        return self._saver.submit(self._home.hdfs.write_json, f"{self._home.runs}/{self.run.id}/{name}", data)
+
+
+def ids(home: Home) -> list[str]:
+    return sorted(entry.name for entry in home.hdfs.children(home.runs))
+
+
+def load(home: Home, run_id: str) -> Run | None:
+    # Asked first: a run that ends between the two questions is not interrupted.
+    is_running = is_alive(home.project, run_id)
+    stored = home.hdfs.read_json(f"{home.runs}/{run_id}/run.json")
     if stored is None:
         return None
     if stored["format"] > FORMAT_VERSION:
         raise ClusterError(f"The run {run_id} was recorded by a newer hdev.", "Upgrade hdev.")
     run = msgspec.convert(stored, Run)
-    if run.state == "running" and not alive:
+    if run.state == "running" and not is_running:
         run.state = "interrupted"
     return run
 
 
-def load_all(space: Home) -> list[Run]:
+def load_all(home: Home) -> list[Run]:
     """Newest first."""
-    return [run for run in in_parallel(lambda run_id: load(space, run_id), reversed(ids(space))) if run]
+    return [run for run in in_parallel(lambda run_id: load(home, run_id), reversed(ids(home))) if run]
 
 
-def find(space: Home, wanted: str | None, other_names: list[str]) -> Run:
+def find(home: Home, wanted: str | None, other_names: list[str]) -> Run:
     """By its id, an application's id or its job's name; else the latest."""
-    known = ids(space)
+    known = ids(home)
     for run_id in [wanted] if wanted in known else reversed(known):
-        run = load(space, run_id or "")
+        run = load(home, run_id or "")
         if run and wanted in (None, run.id, run.job, *run.application_ids):
             return run
     if wanted is None:

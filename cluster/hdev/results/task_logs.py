@@ -1,8 +1,12 @@
-"""The stderr of a run's scripts, as the task wrapper files it: STEP/TIME.TASK.ROLE.log, or .failed."""
+"""What the task wrapper files for each script, as STEP/TIME.TASK.ROLE: its stderr (.log or .failed) and its report."""
 
+import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
 
 FOLDER = "/task-logs"
 
@@ -21,13 +25,60 @@ class TaskLog:
         return f"{self.step} {self.role} {self.task}" + (f" ({self.input})" if self.input else "")
 
 
-def parse(files: Mapping[str, bytes]) -> list[TaskLog]:
-    """In the order in which the scripts started. The first line of a file is the task's input."""
-    found = []
-    for name, data in files.items():
-        if match := re.fullmatch(r"([^/]+)/(\d+\.\d+)\.([^.]+)\.(\w+)\.(log|failed)", name):
-            step, started, task, role, ending = match.groups()
-            source, _, text = data.decode(errors="replace").partition("\n")
-            source = re.sub(r"^hdfs://[^/]*", "", source)
-            found.append((started, TaskLog(step, task, role, source, text, ending == "failed")))
-    return [log for _, log in sorted(found, key=lambda pair: pair[0])]
+class Report(msgspec.Struct, frozen=True):
+    """images/task/hdev_task.py lists the outcomes. `detail` is for people only."""
+
+    outcome: str
+    input: str
+    code: int | None
+    detail: str
+    idle_seconds: float
+    memory_setting: str
+
+
+@dataclass(frozen=True)
+class Task:
+    """One start of one script. A task may start its combiner several times."""
+
+    name: str
+    step: str
+    id: str
+    role: str
+    input: str
+    stderr: str
+    failed: bool
+    report: Report | None
+
+    def as_known(self, folder: Path, source: str) -> "Task":
+        """With the paths that the user knows."""
+        return replace(self, stderr=with_own_paths(folder, self.stderr), input=source)
+
+    def log(self) -> TaskLog:
+        text = self.stderr
+        if self.report and self.report.detail:
+            text += ("hdev: " if text[-1:] in "\n" else "\nhdev: ") + f"{self.report.detail}\n"
+        return TaskLog(self.step, self.id, self.role, self.input, text, self.failed)
+
+
+def parse(files: Mapping[str, bytes]) -> list[Task]:
+    """In the order in which the scripts started. The first line of a log is the task's input."""
+    pattern = re.compile(r"(([^/]+)/(\d+\.\d+)\.([^.]+)\.(\w+))\.(?:log|failed|json)")
+    starts = {match.groups() for match in map(pattern.fullmatch, files) if match}
+    tasks = []
+    for name, step, _, task, role in sorted(starts, key=lambda start: start[2]):
+        report = msgspec.json.decode(files[f"{name}.json"], type=Report) if files.get(f"{name}.json") else None
+        written = files.get(f"{name}.failed") or files.get(f"{name}.log") or b""
+        source, _, stderr = written.decode(errors="replace").partition("\n")
+        source = re.sub(r"^hdfs://[^/]*", "", report.input if report else source)
+        failed = f"{name}.failed" in files or bool(report and report.code and report.outcome != "stopped")
+        tasks.append(Task(name, step, task, role, source, stderr, failed, report))
+    return tasks
+
+
+def shown(folder: Path) -> Path:
+    return Path(os.path.relpath(folder)) if folder.is_relative_to(Path.cwd()) else folder
+
+
+def with_own_paths(folder: Path, text: str) -> str:
+    """A task sees its scripts by relative names. The user knows them by the job's folder."""
+    return re.sub(r'(?m)^(\s*File ")([^/<"][^"]*)', lambda found: f"{found[1]}{shown(folder) / found[2]}", text)

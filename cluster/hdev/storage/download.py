@@ -8,19 +8,14 @@ from pathlib import Path
 from hdev import wording
 from hdev.errors import UsageError
 from hdev.events import Listener, Progress
+from hdev.storage.local_files import is_hidden
 from hdev.storage.webhdfs import Entry, WebHdfs, in_parallel
-
-
-def is_hidden(name: str) -> bool:
-    """Hadoop's rule for what is not data."""
-    return name.startswith(("_", "."))
 
 
 def visible_files(hdfs: WebHdfs, top: Entry) -> list[Entry]:
     """The data files at or under `top`, in the order of their names."""
-    files = (entry for entry in hdfs.walk(top) if not entry.is_folder)
-    visible = (entry for entry in files if not any(map(is_hidden, entry.path[len(top.path) :].split("/"))))
-    return sorted(visible, key=lambda entry: entry.path)
+    visible = hdfs.walk(top, lambda entry: not is_hidden(entry.name))
+    return sorted((entry for entry in visible if not entry.is_folder), key=lambda entry: entry.path)
 
 
 def get(hdfs: WebHdfs, listener: Listener, typed: str, destination: str, merge: bool, force: bool) -> list[Path]:
@@ -64,7 +59,7 @@ def copy(
     def pieces(parts: list[Entry]) -> Iterator[bytes]:
         nonlocal done
         for part in parts:
-            for piece in hdfs.read_whole(part):
+            for piece in hdfs.read(part):
                 if abandoned:
                     raise UsageError("The copy was abandoned.")
                 yield piece
@@ -92,7 +87,7 @@ def _check_free(files: Iterable[Path], folders: Iterable[Path], force: bool, roo
             raise UsageError(f"{path} is a folder, where HDFS has a file.", "Choose another destination.")
     if taken and not force:
         raise UsageError(
-            f"{wording.some(map(str, taken))} already exist{'s' * (len(taken) == 1)}. Nothing was copied.",
+            f"{wording.some(map(str, taken))} already {'exists' if len(taken) == 1 else 'exist'}. Nothing was copied.",
             "Choose another destination, or overwrite with --force.",
         )
 
@@ -103,7 +98,9 @@ def _write_whole(path: Path, pieces: Iterable[bytes], force: bool) -> None:
         with draft.open("xb") as file:
             file.writelines(pieces)
         if not force and os.path.lexists(path):  # Two names that this disk takes for one.
-            raise UsageError(f"{path} would be overwritten by a name that differs only in case.", "Get them apart.")
+            raise UsageError(
+                f"{path} would be overwritten by a name that differs only in case or accents.", "Get them apart."
+            )
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -2,17 +2,18 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from hdev.errors import UsageError
-from hdev.events import Listener, Note
+from hdev.events import Activity, Listener, Note
 from hdev.project import Project
 from hdev.storage import index, local_files
 from hdev.storage.formats import Conversion
-from hdev.storage.mirror import Mirror, PutSummary, Request
+from hdev.storage.mirror import Mirror, Original, PutSummary
 from hdev.storage.webhdfs import WebHdfs
 
 HOME = "/user/hadoop"
@@ -35,66 +36,59 @@ class Home:
     def runs(self) -> str:
         return f"{self.state}/runs"
 
-    @property
-    def staged(self) -> str:
-        return f"{self.state}/staged"
+    def mirror(self, state: str) -> Mirror:
+        return Mirror(self.hdfs, self.project, self.listener, state)
 
     @contextmanager
-    def mirror(self, state: str) -> Iterator[Mirror]:
-        # A few locks serve every mirror, so that they do not pile up in `.hdev/`.
-        with self.project.lock(f"{self.cluster_id}.mirror-{short_hash(state)[0]}"):
-            yield Mirror(self.hdfs, self.project, self.listener, state)
+    def between_puts(self) -> Iterator[None]:
+        """No `put` is under way inside this, other than the caller's."""
+        # A few locks serve every home, so that they do not pile up in `.hdev/`.
+        name = f"{self.cluster_id}.put-{short_hash(self.state)[0]}"
+        if self.project.is_locked(name):
+            self.listener(Activity("Waiting for another command's `put`"))
+        with self.project.lock(name):
+            yield
 
     def put(self, sources: Sequence[Path], to: str | None, conversion: Conversion, force: bool) -> PutSummary:
-        folder = self.hdfs.absolute(to or ".").rstrip("/")
+        folder = self.hdfs.spelled(to or ".").rstrip("/")
         if ":" in folder:
             raise UsageError(f"HDFS forbids colons, as in {folder}.", "Choose another name for --to.")
         places: dict[str, Path] = {}
         for source in sources:
             name = local_files.stored_name(source)
-            local_files.claim(f"{folder}/{name}", Path(os.path.abspath(source)), places)
-            if name != Path(os.path.abspath(source)).name:
+            local_files.claim(self.hdfs.spelled(f"{folder}/{name}"), Path(os.path.abspath(source)), places)
+            if ":" in Path(os.path.abspath(source)).name:
                 self.listener(Note(f"{source} is stored as {name}: HDFS forbids colons."))
         for place in places:
             if f"{place}/".startswith(f"{STATE}/") and not place.startswith(f"{self.hdfs.home}/"):
                 raise UsageError(f"hdfs:{STATE} holds hdev's own records.", "Choose another folder with --to.")
-        with self.mirror(f"{self.state}/put") as mirror:
-            data_set = None
+        with self.between_puts():
+            mirror, data_set = self.mirror(f"{self.state}/put"), None
             if to is None:
                 # Putting part of a data set again does not split it.
                 earlier = {source and source.data_set for source in map(mirror.index.sources.get, places)}
                 data_set = (earlier.pop() if len(earlier) == 1 else None) or short_hash(*sorted(places))
-            return mirror.sync({place: Request(path, conversion, data_set) for place, path in places.items()}, force)
+            originals = {
+                place: Original(path, local_files.scan(path), conversion, data_set) for place, path in places.items()
+            }
+            return mirror.sync(originals, force)
+
+    def sources_put(self) -> dict[str, index.Source]:
+        """What `put` wrote, by its place in HDFS."""
+        return index.load(self.hdfs, f"{self.state}/put/index.json").sources
 
     def data_sets(self) -> list[dict[str, index.Source]]:
         """The sources of each `put` without `--to` that are still in HDFS, by their places there."""
         present = {entry.path for entry in self.hdfs.children(self.hdfs.home)}
         sets: dict[str, dict[str, index.Source]] = {}
-        for place, source in index.load(self.hdfs, f"{self.state}/put/index.json").sources.items():
+        for place, source in self.sources_put().items():
             if source.data_set and place in present:
                 sets.setdefault(source.data_set, {})[place] = source
         return list(sets.values())
 
-    def refresh(self, data_set: Mapping[str, index.Source], conversion: Conversion) -> None:
-        """Brings a data set up to date with those of its local sources that still exist."""
-        requests = {}
-        for place, source in data_set.items():
-            if (local := self.project.root / source.local).exists():
-                chosen = conversion if conversion != Conversion() else Conversion(source.encoding, source.raw)
-                requests[place] = Request(local, chosen, source.data_set)
-            elif conversion.encoding:
-                raise UsageError(f"--encoding converts from the local {local}, which is gone.", "Put the data again.")
-        with self.mirror(f"{self.state}/put") as mirror:
-            try:
-                summary = mirror.sync(requests)
-            except UsageError as error:
-                cure = "`hdev put` has the options to settle that. `--input hdfs:PATH` uses what HDFS has now."
-                raise UsageError(f"The input could not be brought up to date. {error.problem}", cure) from error
-        if summary.sent or summary.removed:
-            self.listener(Note(f"Brought the input up to date: {summary.sent} sent, {summary.removed} removed."))
-
     def remove(self, patterns: Sequence[str], recursive: bool) -> list[str]:
         entries = [entry for pattern in patterns for entry in self.hdfs.existing(pattern)]
+        with_snapshots = self.hdfs.with_snapshots() if recursive else []
         for entry in entries:
             if f"{self.hdfs.home}/".startswith(entry.path.rstrip("/") + "/"):
                 raise UsageError(
@@ -103,6 +97,12 @@ class Home:
                 )
             if entry.is_folder and not recursive:
                 raise UsageError(f"hdfs:{entry.path} is a folder. Nothing was removed.", "Add -r to remove it.")
+            if frozen := [path for path in with_snapshots if f"{path}/".startswith(f"{entry.path}/")]:
+                raise UsageError(
+                    f"hdfs:{frozen[0]} has snapshots, so HDFS keeps it. Nothing was removed.",
+                    f"`hdev fs -ls {shlex.quote(frozen[0] + '/.snapshot')}` lists them, and "
+                    f"`hdev fs -deleteSnapshot {shlex.quote(frozen[0])} NAME` removes one.",
+                )
         for entry in entries:
             self.hdfs.delete(entry.path)
         return [entry.path for entry in entries]

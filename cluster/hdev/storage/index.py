@@ -3,7 +3,7 @@
 import msgspec
 
 from hdev.errors import ClusterError
-from hdev.storage.webhdfs import Entry, WebHdfs
+from hdev.storage.webhdfs import WebHdfs
 
 FORMAT_VERSION = 1
 
@@ -23,18 +23,13 @@ class Source(msgspec.Struct):
     raw: bool = False
     data_set: str | None = None
     folders: list[str] = []
-    # By `identity`, so a file that someone else wrote under the same name is never taken for ours.
+    # By `Entry.identity`, so a file that someone else wrote under the same name is never taken for ours.
     files: dict[str, Stored] = {}
 
 
 class Index(msgspec.Struct):
     format: int = FORMAT_VERSION
     sources: dict[str, Source] = {}
-
-
-def identity(entry: Entry) -> str:
-    """Survives a rename, and nothing else."""
-    return f"{entry.file_id}-{entry.size}-{round(entry.modified * 1000)}"
 
 
 def load(hdfs: WebHdfs, path: str) -> Index:

@@ -5,14 +5,18 @@ import os
 import re
 import stat
 import time
+import unicodedata
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hdev.errors import UsageError
+from hdev.storage import formats
 
+LEFT_BY_FILE_MANAGERS = re.compile(r"\.DS_Store|Thumbs\.db|[dD]esktop\.ini|\._.*|.*:Zone\.Identifier")
 _LITTER = re.compile(
-    r"\.DS_Store|Thumbs\.db|[dD]esktop\.ini|__MACOSX|\._.*|.*:Zone\.Identifier"  # Left by file managers
-    r"|\.git|\.hg|\.svn|\.hdev|__pycache__|\.ipynb_checkpoints"  # by tools
+    rf"{LEFT_BY_FILE_MANAGERS.pattern}|__MACOSX"
+    r"|\.git|\.hg|\.svn|\.hdev|__pycache__|\.ipynb_checkpoints"  # Left by tools
     r"|\..*\.sw[op]|.*~|~\$.*|\.~lock\..*#"  # by editors
 )
 _SETTLED_NS = 2_000_000_000  # The coarsest clock that a file system keeps.
@@ -22,8 +26,33 @@ _SETTLED_NS = 2_000_000_000  # The coarsest clock that a file system keeps.
 class LocalFile:
     path: Path
     size: int
-    # Changes whenever the content does. Empty for a file so new that a second edit could keep its times.
-    stamp: str
+    # Its size, times and inode.
+    identity: str
+    # False for a file so new that a second edit could keep its times.
+    settled: bool
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever the content does, or is empty."""
+        return self.identity if self.settled else ""
+
+    def require_unchanged(self) -> None:
+        if not self.path.exists() or _identity(self.path.stat()) != self.identity:
+            raise UsageError(
+                f"The input {self.path} changed before this run had read it.",
+                "Run the job again. If something keeps writing to the file, run the job on a copy.",
+            )
+
+    def as_it_was(self) -> Iterator[bytes]:
+        """Its bytes, and an error if they are not those that were there when it was found."""
+        self.require_unchanged()
+        yield from formats.chunks(self.path)
+        self.require_unchanged()
+
+    def converted(self, conversion: formats.Conversion) -> Iterator[bytes]:
+        """As a job reads it."""
+        encoding = conversion.source_encoding(self.path.name, formats.head(self.path))
+        return formats.to_utf8(self.as_it_was(), encoding, self.path) if encoding else self.as_it_was()
 
 
 @dataclass
@@ -39,6 +68,16 @@ def is_litter(name: str) -> bool:
     return _LITTER.fullmatch(name) is not None
 
 
+def is_hidden(name: str) -> bool:
+    """Hadoop's rule for what is not data, for a name or a relative path."""
+    return any(part.startswith(("_", ".")) for part in name.split("/"))
+
+
+def composed(name: str) -> str:
+    """An accent as one character. macOS may write it as two, and WebHDFS cannot open such a name."""
+    return unicodedata.normalize("NFC", name)
+
+
 def stored_name(path: Path) -> str:
     """HDFS forbids colons."""
     name = Path(os.path.abspath(path)).name
@@ -48,21 +87,25 @@ def stored_name(path: Path) -> str:
         raise UsageError(f"The name of {os.fsencode(path)!r} is not UTF-8, as HDFS needs.", "Rename it.") from None
     if name in ("", ".snapshot"):
         raise UsageError(f"HDFS cannot store {path} under its own name.", "Rename it, or name the files inside it.")
-    return name.replace(":", "-")
+    return composed(name).replace(":", "-")
 
 
-def matches(typed: str | os.PathLike[str]) -> list[Path]:
+def matches(typed: str, base: str = "") -> list[Path]:
     """What a path or a glob names. A file whose own name looks like a glob wins."""
     text = os.path.expanduser(typed)
-    if os.path.exists(text):
-        return [Path(text)]
-    return [Path(found) for found in sorted(glob.glob(text, recursive=True)) if not is_litter(Path(found).name)]
+    spellings = dict.fromkeys([text, composed(text), unicodedata.normalize("NFD", text)])
+    for spelling in spellings:
+        if os.path.exists(os.path.join(base, spelling)):
+            return [Path(base, spelling)]
+    found = {name for spelling in spellings for name in glob.glob(spelling, root_dir=base or None, recursive=True)}
+    return [Path(base, name) for name in sorted(found) if not is_litter(Path(name).name)]
 
 
-def scan(source: Path) -> Tree:
+def scan(source: Path, wanted: Callable[[Path], bool] = lambda path: True) -> Tree:
+    """What `wanted` refuses is not even looked at."""
     tree = Tree()
     try:
-        _scan(source, "", tree, ())
+        _scan(source, "", tree, (), wanted)
     except OSError as error:
         broken = isinstance(error, FileNotFoundError) and os.path.islink(error.filename)
         reason = "it is a link to nothing" if broken else error.strerror
@@ -70,12 +113,17 @@ def scan(source: Path) -> Tree:
     return tree
 
 
-def _scan(path: Path, name: str, tree: Tree, parents: tuple[tuple[int, int], ...]) -> None:
+def _identity(about: os.stat_result) -> str:
+    return f"{about.st_size}-{about.st_mtime_ns}-{about.st_ctime_ns}-{about.st_ino}"
+
+
+def _scan(
+    path: Path, name: str, tree: Tree, parents: tuple[tuple[int, int], ...], wanted: Callable[[Path], bool]
+) -> None:
     about = path.stat()
     if stat.S_ISREG(about.st_mode):
         settled = time.time_ns() - max(about.st_ctime_ns, about.st_mtime_ns) > _SETTLED_NS
-        stamp = f"{about.st_size}-{about.st_mtime_ns}-{about.st_ctime_ns}-{about.st_ino}" if settled else ""
-        tree.files[name] = LocalFile(path, about.st_size, stamp)
+        tree.files[name] = LocalFile(path, about.st_size, _identity(about), settled)
         return
     if not stat.S_ISDIR(about.st_mode):
         raise UsageError(f"{path} is neither a file nor a folder.", "For a pipe, use `hdev run --input -`.")
@@ -84,18 +132,20 @@ def _scan(path: Path, name: str, tree: Tree, parents: tuple[tuple[int, int], ...
     tree.folders.append(name)
     taken: dict[str, Path] = {}
     for child in sorted(path.iterdir()):
-        if not is_litter(child.name):
+        if not is_litter(child.name) and wanted(child):
             stored = claim(stored_name(child), child, taken)
-            if stored != child.name:
+            if ":" in child.name:
                 tree.renamed[child] = stored
-            _scan(child, f"{name}/{stored}" if name else stored, tree, (*parents, identity))
+            _scan(child, f"{name}/{stored}" if name else stored, tree, (*parents, identity), wanted)
 
 
 def claim(name: str, path: Path, taken: dict[str, Path]) -> str:
     if taken.setdefault(name, path) != path:
+        other, reason = taken[name], ""
+        if other.name != path.name:
+            is_twin = composed(other.name) == composed(path.name)
+            reason = ", being two Unicode spellings of one name" if is_twin else ", since HDFS forbids colons"
         raise UsageError(
-            f"{taken[name]} and {path} would both be stored as {name}"
-            + (", since HDFS forbids colons." if ":" in path.name + taken[name].name else "."),
-            "Rename one of them. Nothing was copied.",
+            f"{other} and {path} would both be stored as {name}{reason}.", "Rename one of them. Nothing was copied."
         )
     return name

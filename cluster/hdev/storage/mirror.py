@@ -8,7 +8,7 @@ import hashlib
 import itertools
 import posixpath
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,10 +19,10 @@ from hdev import wording
 from hdev.errors import ClusterError, HdevError, UsageError
 from hdev.events import Listener, Note, Progress
 from hdev.project import Project
-from hdev.storage import formats, index, local_files
+from hdev.storage import formats, index
 from hdev.storage.formats import Conversion
 from hdev.storage.index import Index, Source, Stored
-from hdev.storage.local_files import LocalFile, Tree
+from hdev.storage.local_files import LocalFile, Tree, composed, is_hidden
 from hdev.storage.webhdfs import CHUNK, Entry, WebHdfs, in_parallel
 
 _BATCH_FILES = 2000
@@ -30,10 +30,14 @@ _BATCH_BYTES = 512 << 20
 
 
 @dataclass(frozen=True)
-class Request:
+class Original:
+    """What one place in HDFS is to hold. With `exact`, a file that has changed since the scan is an error."""
+
     local: Path
+    tree: Tree
     conversion: Conversion
     data_set: str | None = None
+    exact: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class _Upload:
     name: str
     target: str
     file: LocalFile
-    conversion: Conversion
+    original: Original
 
 
 @dataclass
@@ -62,6 +66,8 @@ class _Changes:
     folders: list[str] = field(default_factory=list)
     in_the_way: list[str] = field(default_factory=list)
     gone: list[Entry] = field(default_factory=list)
+    # Files inside a folder that has become a file.
+    displaced: int = 0
     unchanged: int = 0
 
 
@@ -77,13 +83,12 @@ class Mirror:
         self._done = self._total = 0
         self._abandoned = False
 
-    def sync(self, requests: Mapping[str, Request], force: bool = False) -> PutSummary:
-        """`requests` is keyed by the place in HDFS."""
+    def sync(self, originals: Mapping[str, Original], force: bool = False) -> PutSummary:
+        """`originals` is keyed by the place in HDFS."""
         changes = _Changes()
-        trees = {target: local_files.scan(request.local) for target, request in requests.items()}
-        tops = in_parallel(self._hdfs.status, requests)
-        for (target, request), top in zip(requests.items(), tops, strict=True):
-            self._compare(target, request, trees[target], self._hdfs.walk(top) if top else [], force, changes)
+        tops = in_parallel(self._hdfs.status, originals)
+        for (target, original), top in zip(originals.items(), tops, strict=True):
+            self._compare(target, original, self._hdfs.walk(top) if top else [], force, changes)
         self._total = sum(upload.file.size for upload in changes.uploads)
         try:
             for batch in _batches(changes.uploads):
@@ -95,31 +100,30 @@ class Mirror:
         for folder in reversed([entry.path for entry in changes.gone if entry.is_folder]):
             if not self._hdfs.children(folder):
                 self._hdfs.delete(folder)
-        for target, tree in trees.items():
-            self.index.sources[target].folders = tree.folders
+        for target, original in originals.items():
+            self.index.sources[target].folders = original.tree.folders
         self._save()
-        removed = sum(not entry.is_folder for entry in changes.gone)
-        return PutSummary(list(requests), len(changes.uploads), changes.unchanged, removed, self._total)
+        removed = changes.displaced + sum(not entry.is_folder for entry in changes.gone)
+        return PutSummary(list(originals), len(changes.uploads), changes.unchanged, removed, self._total)
 
-    def _compare(
-        self, target: str, request: Request, tree: Tree, listed: list[Entry], force: bool, changes: _Changes
-    ) -> None:
+    def _compare(self, target: str, original: Original, listed: list[Entry], force: bool, changes: _Changes) -> None:
+        tree = original.tree
         remote = {entry.path[len(target) + 1 :]: entry for entry in listed}
-        local = self._project.shorten(request.local)
+        local = self._project.shorten(original.local)
         earlier = self.index.sources.get(target) or Source(local)
         ours = {
             name: stored
             for name, entry in remote.items()
-            if (stored := earlier.files.get(index.identity(entry))) and stored.name == name
+            if (stored := earlier.files.get(entry.identity)) and stored.name == name
         }
         if ours and earlier.local != local and not force:
             raise UsageError(
-                f"hdfs:{target} already holds {earlier.local}, so {request.local} was not put.",
+                f"hdfs:{target} already holds {earlier.local}, so {original.local} was not put.",
                 "Put it elsewhere with `--to FOLDER`, or replace the other with --force.",
             )
-        conversion, folders = request.conversion, set(tree.folders)
-        files = {index.identity(remote[name]): stored for name, stored in ours.items()}
-        source = Source(local, conversion.encoding, conversion.raw, request.data_set, earlier.folders, files)
+        conversion, folders = original.conversion, set(tree.folders)
+        files = {remote[name].identity: stored for name, stored in ours.items()}
+        source = Source(local, conversion.encoding, conversion.raw, original.data_set, earlier.folders, files)
         self.index.sources[target] = source
 
         made = set(earlier.folders)
@@ -130,27 +134,31 @@ class Mirror:
         if clashes and not force:
             raise UsageError(
                 f"HDFS already has {wording.some(remote[name].path for name in clashes)}, "
-                f"which `hdev put` did not write from {request.local}. Nothing was copied.",
+                f"which `hdev put` did not write from {original.local}. Nothing was copied.",
                 "Put it elsewhere with `--to FOLDER`, or replace them with --force.",
             )
         changes.in_the_way += [remote[name].path for name in blocking]
         changes.folders += [_join(target, name) for name in tree.folders if name not in remote or name in blocking]
         if "" in tree.files and "" not in remote:
             changes.folders.append(posixpath.dirname(target))
-        changes.gone += [
-            entry
-            for name, entry in remote.items()
-            if (name in ours or (entry.is_folder and name in made)) and name not in tree.files and name not in folders
-        ]
+        own = [name for name, entry in remote.items() if name in ours or (entry.is_folder and name in made)]
+        absent = [name for name in own if name not in tree.files and name not in folders]
+        gone = [name for name in absent if not name.startswith(covered)]
+        if not force:
+            _refuse_emptying(target, original, ours, gone)
+        changes.gone += [remote[name] for name in gone]
+        changes.displaced += sum(name in ours and name.startswith(covered) for name in absent)
         same_options = (earlier.encoding, earlier.raw) == (conversion.encoding, conversion.raw)
         for name, file in tree.files.items():
-            if name in ours and _is_current(ours[name], file, conversion, same_options):
+            if name in ours and is_current(ours[name], file, conversion, same_options):
+                if original.exact:
+                    file.require_unchanged()
                 ours[name].stamp = file.stamp
                 changes.unchanged += 1
             else:
                 if name in ours:
                     ours[name].stamp = ""  # In case hdev is killed before this file's turn.
-                changes.uploads.append(_Upload(source, name, _join(target, name), file, conversion))
+                changes.uploads.append(_Upload(source, name, _join(target, name), file, original))
         for path, name in tree.renamed.items():
             self._listener(Note(f"{path} is stored as {name}: HDFS forbids colons."))
 
@@ -167,7 +175,7 @@ class Mirror:
         for number, (upload, (stored, size)) in enumerate(zip(batch, written, strict=True)):
             if str(number) not in drafts or drafts[str(number)].size != size:
                 raise ClusterError(f"Only part of {upload.file.path} reached HDFS.", "Repeat the command.")
-            upload.source.files[index.identity(drafts[str(number)])] = stored
+            upload.source.files[drafts[str(number)].identity] = stored
         self._save()
         self._prepare_places(changes)
         in_parallel(lambda item: self._hdfs.rename(f"{self._drafts}/{item[0]}", item[1].target), enumerate(batch))
@@ -178,7 +186,9 @@ class Mirror:
             names = wording.some(str(path) for path, own in encodings.items() if own == encoding)
             self._listener(Note(f"Converted from {encoding} to UTF-8 in HDFS: {names}"))
         kept = [
-            str(upload.file.path) for upload in batch if upload.conversion.encoding and not encodings[upload.file.path]
+            str(upload.file.path)
+            for upload in batch
+            if upload.original.conversion.encoding and not encodings[upload.file.path]
         ]
         if kept:
             self._listener(Note(f"Not converted, being compressed, binary or marked as UTF-8: {wording.some(kept)}"))
@@ -191,9 +201,9 @@ class Mirror:
     def _write_draft(self, numbered: tuple[int, _Upload]) -> tuple[Stored, int]:
         number, upload = numbered
         file, digest, size = upload.file, hashlib.sha256(), 0
-        pieces = formats.chunks(file.path)
+        pieces = file.as_it_was() if upload.original.exact else formats.chunks(file.path)
         first = next(pieces, b"")
-        encoding = upload.conversion.source_encoding(file.path.name, first)
+        encoding = upload.original.conversion.source_encoding(file.path.name, first)
 
         def read() -> Iterator[bytes]:
             for piece in itertools.chain([first], pieces):
@@ -205,7 +215,7 @@ class Mirror:
 
         def counted(stored: Iterable[bytes]) -> Iterator[bytes]:
             nonlocal size
-            for piece in filter(None, stored):  # An empty chunk would end the request.
+            for piece in filter(None, stored):  # An empty chunk would end the original.
                 size += len(piece)
                 yield piece
 
@@ -224,7 +234,19 @@ class Mirror:
             self._saved = encoded
 
 
-def _is_current(stored: Stored, file: LocalFile, conversion: Conversion, same_options: bool) -> bool:
+def _refuse_emptying(target: str, original: Original, ours: Collection[str], gone: Iterable[str]) -> None:
+    """An emptied folder looks just like an unmounted drive, and HDFS may have the only copy."""
+    data = {name for name in ours if not is_hidden(name)} or set(ours)
+    lost = {name for name in gone if composed(name) not in original.tree.files}
+    if data and data <= lost:
+        raise UsageError(
+            f"{original.local} has none of the {wording.counted(len(data), 'file')} in hdfs:{target} any more, "
+            "so this `put` would remove every one. Nothing was changed.",
+            "If that is what you want, add --force. `hdev get` copies them back.",
+        )
+
+
+def is_current(stored: Stored, file: LocalFile, conversion: Conversion, same_options: bool) -> bool:
     if file.stamp and file.stamp == stored.stamp and same_options:
         return True
     digest, encoding = hashlib.sha256(), conversion.source_encoding(file.path.name, b"")

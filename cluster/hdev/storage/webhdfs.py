@@ -10,26 +10,29 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from urllib.parse import quote
 
-import hdfs
 import requests
 
 from hdev.errors import ClusterError, DiskFull, HdevError, UsageError, tells_of_full_disk
 from hdev.loopback import local_session
+from hdev.storage.local_files import composed
 
 CHUNK = 1 << 20
 THREADS = 6
+TIMEOUTS = (10, 300)
 # The datanode is dead, or its disk is full.
 _DATANODE_SIGNS = ("could only be written to 0", "are bad. Aborting")
+_MISSING = ("FileNotFoundException", "ParentNotDirectoryException")
 _USERS_FAULT = (
     "FileAlreadyExistsException",
-    "FileNotFoundException",
     "IllegalArgumentException",
     "InvalidPathException",
-    "ParentNotDirectoryException",
     "PathComponentTooLongException",
     "PathIsNotEmptyDirectoryException",
     "AccessControlException",
+    "SnapshotAccessControlException",
+    "SnapshotException",
     "DSQuotaExceededException",
     "NSQuotaExceededException",
 )
@@ -56,90 +59,113 @@ class Entry:
     def is_folder(self) -> bool:
         return self.type == "directory"
 
+    @property
+    def identity(self) -> str:
+        """Survives a rename, and nothing else."""
+        return f"{self.file_id}-{self.size}-{round(self.modified * 1000)}"
 
-class _LiteralClient(hdfs.InsecureClient):  # type: ignore[misc]
-    def resolve(self, hdfs_path: str) -> str:
-        """The stock client would expand `#LATEST` in a file's name."""
-        return hdfs_path
+
+class _Missing(UsageError):
+    pass
 
 
-def absolute(typed: str, home: str) -> str:
-    path = re.sub(r"^hdfs:(//[^/]*)?", "", typed)
+def absolute(typed: str | os.PathLike[str], home: str) -> str:
+    path = re.sub(r"^hdfs:(//[^/]*)?", "", os.fspath(typed))
     return "/" + posixpath.normpath(posixpath.join(home, path)).lstrip("/")
 
 
-def stock_client(url: str, root: str) -> Any:
-    return hdfs.InsecureClient(url, user="hadoop", root=root, session=local_session(), timeout=(10, 300))
+def literal(path: str) -> str:
+    """A path as a Hadoop glob that matches only itself. Streaming splits at commas, except inside braces."""
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path).replace(",", "{\\,}")
 
 
 class WebHdfs:
-    """Paths are absolute, except for `absolute` and `matches`, which take what a user typed."""
+    """Paths are absolute, except for `absolute`, `spelled`, `matches` and `existing`, which take what a user typed."""
 
     def __init__(self, url: str, home: str, diagnose: Callable[[], HdevError]) -> None:
         self.home = home
-        self._client = _LiteralClient(url, user="hadoop", session=local_session(), timeout=(10, 300))
-        self._diagnose = diagnose
+        self._url, self._session, self._diagnose = url, local_session(), diagnose
 
     @contextmanager
-    def _calling(self) -> Iterator[Any]:
+    def _reaching(self) -> Iterator[None]:
         try:
-            yield self._client
-        except hdfs.HdfsError as error:
-            if not error.exception:  # The gateway's own page: nothing answered behind it.
-                raise self._diagnose() from error
-            message = str(error.message).partition("\n\tat ")[0]
-            if tells_of_full_disk(message):
-                raise DiskFull from error
-            if any(sign in message for sign in _DATANODE_SIGNS):
-                raise self._diagnose() from error
-            if error.exception in _USERS_FAULT:
-                raise UsageError(f"HDFS refused: {message}") from error
-            raise ClusterError(f"HDFS failed: {message}", "`hdev doctor` checks the cluster.") from error
+            yield
         except requests.RequestException as error:
             raise self._diagnose() from error
+
+    def _send(self, method: str, url: str, **options: Any) -> requests.Response:
+        with self._reaching():
+            answer = self._session.request(method, url, timeout=TIMEOUTS, **options)
+            if answer.ok:
+                return answer
+            refusal = answer.json()["RemoteException"]  # The gateway's own page is no JSON: nothing is behind it.
+        message = str(refusal.get("message")).partition("\n\tat ")[0]
+        if tells_of_full_disk(message) and refusal["exception"] not in _MISSING:
+            raise DiskFull
+        if any(sign in message for sign in _DATANODE_SIGNS):
+            raise self._diagnose()
+        if refusal["exception"] in _MISSING:
+            raise _Missing(f"HDFS refused: {message}")
+        if refusal["exception"] in _USERS_FAULT:
+            raise UsageError(f"HDFS refused: {message}")
+        raise ClusterError(f"HDFS failed: {message}", "`hdev doctor` checks the cluster.")
+
+    def _call(self, method: str, path: str, params: dict[str, str], **options: Any) -> requests.Response:
+        url = f"{self._url}/webhdfs/v1{quote(path, errors='surrogateescape')}"
+        return self._send(method, url, params={"user.name": "hadoop", **params}, **options)
 
     def absolute(self, typed: str) -> str:
         return absolute(typed, self.home)
 
+    def spelled(self, typed: str) -> str:
+        """The absolute path with each accent as HDFS has it already, and composed where it is new."""
+        path = "/"
+        for part in self.absolute(typed).split("/"):
+            if not part.isascii() and not self.status(posixpath.join(path, part)):
+                twins = (child.name for child in self.children(path) if composed(child.name) == composed(part))
+                part = next(twins, composed(part))
+            path = posixpath.join(path, part)
+        return path
+
     def status(self, path: str) -> Entry | None:
-        with self._calling() as client:
-            try:
-                return _entry(path, client.status(path))
-            except hdfs.HdfsError as error:
-                if error.exception in ("FileNotFoundException", "ParentNotDirectoryException"):
-                    return None
-                raise
+        try:
+            return _entry(path, self._call("GET", path, {"op": "GETFILESTATUS"}).json()["FileStatus"])
+        except _Missing:
+            return None
 
     def children(self, path: str) -> list[Entry]:
         """What a folder holds, by name; nothing if it is missing."""
-        with self._calling() as client:
-            try:
-                listed = client._list_status(path).json()["FileStatuses"]["FileStatus"]
-            except hdfs.HdfsError as error:
-                if error.exception == "FileNotFoundException":
-                    return []
-                raise
+        try:
+            listed = self._call("GET", path, {"op": "LISTSTATUS"}).json()["FileStatuses"]["FileStatus"]
+        except _Missing:
+            return []
         return [_entry(posixpath.join(path, item["pathSuffix"]), item) for item in listed if item["pathSuffix"]]
 
-    def walk(self, top: Entry) -> list[Entry]:
-        """`top` and everything under it, parents first."""
+    def with_snapshots(self) -> list[str]:
+        """The folders that have any."""
+        listed = self._call("GET", "/", {"op": "GETSNAPSHOTTABLEDIRECTORYLIST"}).json()["SnapshottableDirectoryList"]
+        used = (item for item in listed or () if item["snapshotNumber"])
+        return [posixpath.join(item["parentFullPath"] or "/", item["dirStatus"]["pathSuffix"]) for item in used]
+
+    def walk(self, top: Entry, wanted: Callable[[Entry], bool] = lambda entry: True) -> list[Entry]:
+        """`top` and everything under it, parents first. What `wanted` refuses is not looked into."""
         found, level = [top], [top]
         while folders := [entry.path for entry in level if entry.is_folder]:
-            level = [child for children in in_parallel(self.children, folders) for child in children]
+            level = [child for children in in_parallel(self.children, folders) for child in children if wanted(child)]
             found += level
         return found
 
     def matches(self, typed: str) -> list[Entry]:
         """What a path or a glob names. A file whose own name looks like a glob wins."""
-        path = self.absolute(typed)
+        path = self.spelled(typed)
         if exact := self.status(path):
             return [exact]
         found: dict[str, Entry] = {}
-        for pattern in _alternatives(path):
+        for pattern in _alternatives(composed(path)):
             level = [Entry("/", "directory", 0, 0, 0)]
             for part in pattern.strip("/").split("/"):
                 listed = [child for parent in level if parent.is_folder for child in self.children(parent.path)]
-                level = [child for child in listed if child.name == part or fnmatch.fnmatchcase(child.name, part)]
+                level = [child for child in listed if _fits(composed(child.name), part)]
             found.update((entry.path, entry) for entry in level)
         return [found[path] for path in sorted(found)]
 
@@ -150,41 +176,48 @@ class WebHdfs:
         cure = "That is a local path: `hdev put` copies it into HDFS." if local else "`hdev ls` shows what is there."
         raise UsageError(f"HDFS has nothing at {self.absolute(typed)}.", cure)
 
-    def read(self, path: str, length: int | None = None) -> Iterator[bytes]:
-        with self._calling() as client, client.read(path, length=length, chunk_size=CHUNK) as chunks:
-            yield from chunks
+    def _open(self, path: str, **window: str) -> Iterator[bytes]:
+        with self._call("GET", path, {"op": "OPEN", **window}, stream=True) as answer, self._reaching():
+            yield from answer.iter_content(CHUNK)
 
-    def read_whole(self, entry: Entry) -> Iterator[bytes]:
+    def read(self, entry: Entry, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
         """Raises where the stream ends early, which a datanode that dies can make look like success."""
-        received = 0
-        for chunk in self.read(entry.path) if entry.size else ():
-            received += len(chunk)
+        # The namenode's redirect composes accents, and so would lead to no file or to another.
+        path = entry.path if composed(entry.path) == entry.path else f"/.reserved/.inodes/{entry.file_id}"
+        end = entry.size if length is None else min(entry.size, offset + length)
+        window = {} if length is None else {"offset": str(offset), "length": str(end - offset)}
+        for chunk in self._open(path, **window) if offset < end else ():
+            offset += len(chunk)
             yield chunk
-        if received < entry.size:
+        if offset < end:
             raise ClusterError(f"Only part of {entry.path} could be read.", "`hdev doctor` checks the cluster.")
+
+    def read_start(self, entry: Entry) -> Iterator[bytes]:
+        """For a reader that will stop early: each request asks for more than the one before."""
+        offset, length = 0, 1 << 13
+        while offset < entry.size:
+            yield b"".join(self.read(entry, offset, length))
+            offset, length = offset + length, min(length * 16, 4 * CHUNK)
 
     def write(self, path: str, data: bytes | Iterable[bytes]) -> None:
         """Not atomic: write to a draft, then `rename`."""
-        with self._calling() as client:
-            client.write(path, data, overwrite=True)
+        redirect = self._call("PUT", path, {"op": "CREATE", "overwrite": "true"}, allow_redirects=False)
+        self._send("PUT", redirect.headers["Location"], data=data)
 
     def rename(self, source: str, target: str) -> None:
         """Replaces a file at `target` in one step."""
-        with self._calling() as client:
-            client._rename(source, destination=target, renameoptions="OVERWRITE")
+        self._call("PUT", source, {"op": "RENAME", "destination": target, "renameoptions": "OVERWRITE"})
 
     def make_folder(self, path: str) -> None:
-        with self._calling() as client:
-            client.makedirs(path)
+        self._call("PUT", path, {"op": "MKDIRS"})
 
     def delete(self, path: str) -> None:
-        with self._calling() as client:
-            client.delete(path, recursive=True)
+        self._call("DELETE", path, {"op": "DELETE", "recursive": "true"})
 
     def read_json(self, path: str) -> Any:
         try:
-            return json.loads(b"".join(self.read(path)))
-        except UsageError:  # There is no such file.
+            return json.loads(b"".join(self._open(path)))
+        except _Missing:
             return None
 
     def write_json(self, path: str, data: bytes) -> None:
@@ -205,6 +238,10 @@ def in_parallel(action: Callable[[Item], Answer], items: Iterable[Item]) -> list
 
 def _entry(path: str, status: dict[str, Any]) -> Entry:
     return Entry(path, status["type"].lower(), status["length"], status["modificationTime"] / 1000, status["fileId"])
+
+
+def _fits(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatch.fnmatchcase(name, pattern)
 
 
 def _alternatives(pattern: str) -> list[str]:

@@ -1,0 +1,52 @@
+"""How a workspace reaches its cluster and its home folder there."""
+
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hdev.engine import daemons, readiness
+from hdev.engine.docker_api import Engine
+from hdev.engine.lifecycle import Lifecycle, ReadyCluster
+from hdev.errors import ClusterError, DiskFull
+from hdev.storage.home import Home
+from hdev.storage.webhdfs import WebHdfs
+
+
+@dataclass(frozen=True)
+class Connection:
+    lifecycle: Lifecycle
+    # The settings that beat hdev.toml.
+    flags: Mapping[str, Any]
+    # In HDFS: the home folder, and the folder of hdev's records about it.
+    home_folder: str
+    state_folder: str
+
+    @property
+    def engine(self) -> Engine:
+        return self.lifecycle.engine
+
+    def ready(self, roles: Collection[str] = readiness.FOR_FILES) -> ReadyCluster:
+        """Starts a cluster that is not running."""
+        return self.lifecycle.ensure(self.flags, roles)
+
+    def home(self, cluster: ReadyCluster | None = None) -> Home:
+        cluster = cluster or self.ready()
+        hdfs = WebHdfs(cluster.layout.address("hdfs"), self.home_folder, self._why_unreachable)
+        return Home(hdfs, self.lifecycle.project, self.engine.listener, cluster.found.id, self.state_folder)
+
+    def if_running(self) -> ReadyCluster | None:
+        try:
+            found = self.lifecycle.look()
+        except ClusterError:
+            return None
+        return ReadyCluster(found, found.layout) if found.state == "running" and found.layout else None
+
+    def _why_unreachable(self) -> ClusterError:
+        time.sleep(daemons.DEATH_NOTICE_SECONDS)
+        found = self.lifecycle.look()
+        if dead := found.not_running(readiness.FOR_FILES):
+            return daemons.death(self.engine, dead[0])
+        if daemons.ran_out_of_disk(self.engine, found):
+            return DiskFull()
+        return ClusterError("HDFS did not answer.", "`hdev doctor` checks the cluster, and `hdev up` repairs it.")

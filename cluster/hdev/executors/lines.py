@@ -1,0 +1,59 @@
+"""Lines as Hadoop cuts and sorts them, for `--local`."""
+
+import heapq
+import itertools
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+SORT_BYTES = 16 << 20
+_MERGE_WIDTH = 64
+
+
+def hadoop_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """LF, CRLF and CR all end a line."""
+    rest = b""
+    for piece in pieces:
+        data = rest + piece
+        end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1  # A final CR may be half of a CRLF.
+        yield from data[:end].splitlines()
+        rest = data[end:]
+    yield from rest.splitlines()
+
+
+def sort(
+    lines: Iterable[bytes], key: Callable[[bytes], bytes], folder: Path, limit: int = SORT_BYTES
+) -> Iterator[bytes]:
+    """A stable sort that holds about `limit` bytes in memory."""
+    names = (folder / f"sorted-{os.urandom(8).hex()}" for _ in itertools.count())
+    runs: list[Path] = []
+    held: list[bytes] = []
+    size = 0
+
+    def merged() -> Iterator[bytes]:
+        return heapq.merge(*map(_read_lines, runs), sorted(held, key=key), key=key)
+
+    for line in lines:
+        held.append(line)
+        size += len(line) + 100  # With Python's own cost of a line and its key.
+        if size > limit:
+            spill = write_lines(next(names), merged() if len(runs) == _MERGE_WIDTH else sorted(held, key=key))
+            runs[:] = [spill] if len(runs) == _MERGE_WIDTH else [*runs, spill]
+            held, size = [], 0
+    return merged()
+
+
+def with_tab(line: bytes) -> bytes:
+    return line if b"\t" in line else line + b"\t"
+
+
+def write_lines(path: Path, lines: Iterable[bytes]) -> Path:
+    with path.open("wb") as file:
+        file.writelines(line + b"\n" for line in lines)
+    return path
+
+
+def _read_lines(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from (line[:-1] for line in file)
+    path.unlink()

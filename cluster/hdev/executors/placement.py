@@ -1,0 +1,109 @@
+"""Where a run's files lie on hdev's own cluster, and so the commands that `run` gives and --dry-run prints."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from hdev.errors import UsageError
+from hdev.executors import shipment, streaming
+from hdev.jobs import properties
+from hdev.jobs.sources import Hdfs, StepOutput
+from hdev.planning import tuning
+from hdev.planning.plan import VISIBLE, WRAPPER, Attachment, HdfsInput, LocalInput, Plan, StepInput, StreamingStep
+from hdev.results import records, task_logs
+from hdev.storage import formats
+from hdev.storage.home import short_hash
+from hdev.storage.local_files import is_hidden
+from hdev.storage.webhdfs import Entry, literal
+
+_TAGS = "mapreduce.job.tags"
+_MEMORY = ("mapreduce.map.memory.mb", "mapreduce.reduce.memory.mb", "yarn.app.mapreduce.am.resource.mb")
+# The resident client has its classes, limits and file systems already.
+_NEEDS_NEW_CLIENT = re.compile(r"d?fs\.|hadoop\.|ipc\.|.*counters")
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """What the cluster offers a job."""
+
+    profile: str
+    properties: Mapping[str, str]
+    task_mb: int
+    largest_task_mb: int
+
+    def require_room(self, plan: Plan) -> None:
+        largest = properties.number(self.properties, "yarn.scheduler.maximum-allocation-mb") or self.largest_task_mb
+        for step in plan.steps:
+            asked = properties.current(self.properties, step.properties)
+            for name in _MEMORY:
+                if (megabytes := properties.number(asked, name) or 0) > largest:
+                    raise UsageError(
+                        f"{name} asks for {megabytes} MB of memory, "
+                        f"and no node can give a task more than {largest} MB.",
+                        "Ask for less, or give the cluster more with `hdev up --memory`.",
+                    )
+
+
+@dataclass(frozen=True)
+class Placement:
+    plan: Plan
+    capacity: Capacity
+    run_id: str
+    # In HDFS: the run's own folder, and the one that it has reserved for local input.
+    folder: str
+    staging: str
+
+    def output(self, step_name: str) -> str:
+        return f"{self.folder}/output" if step_name == self.plan.steps[-1].name else f"{self.folder}/steps/{step_name}"
+
+    def mirror(self, given: LocalInput) -> str:
+        """Holds the copy's index, and the copy itself as `files`."""
+        name = short_hash(os.fspath(given.source.absolute), given.conversion)
+        return f"{self.folder}/input/{name}" if given.is_fleeting else f"{self.staging}/{name}-input"
+
+    def readable(self, top: Entry) -> str:
+        """Hadoop skips a hidden file even when it is named, so the run reads a copy of that."""
+        return f"{self.folder}/input/{short_hash(top.path)}/{VISIBLE}{top.name}" if is_hidden(top.name) else top.path
+
+    def paths(self, given: StepInput) -> dict[str, str]:
+        """What Streaming is given, each with the user's own name for it."""
+        if isinstance(given, LocalInput):
+            return {f"{self.mirror(given)}/files/{top}": name for top, name in given.tops.items()}
+        if isinstance(given, HdfsInput):
+            return {self.readable(top): str(Hdfs(top.path)) for top in given.tops}
+        assert isinstance(given, StepOutput)
+        return {self.output(given.step): str(Hdfs(self.output(given.step)))}
+
+    def command(self, step: StreamingStep, sizes: Mapping[str, int]) -> list[str]:
+        """`sizes` are those of the files that the step will read."""
+        capacity, python = self.capacity, self.plan.code.python
+        words, tuned = ["mapred", "streaming"], {}
+        if capacity.profile == "fast":
+            tuned = tuning.for_step(step, step.reducers, _weight(sizes), capacity.properties, capacity.task_mb)
+            if not step.libjars and not any(map(_NEEDS_NEW_CLIENT.match, step.properties)):
+                words += ["-D", "hdev.client=resident"]
+        of_cluster = properties.current(capacity.properties)
+        target = streaming.Target(
+            python=python.executable,
+            shipped=[f"{shipment.folder(self.run_id)}/{WRAPPER}", shipment.archive(self.run_id)],
+            uri=self._uri,
+            globs=lambda given: [literal(path) for path in self.paths(given)],
+            cmdenv={"HDEV_TASK_LOGS": f"{task_logs.FOLDER}/{self.run_id}/logs/{step.name}", **python.environment},
+            tuning={name: value for name, value in tuned.items() if name not in of_cluster},
+        )
+        tags = filter(None, [records.tag(self.run_id), step.properties.get(_TAGS, of_cluster.get(_TAGS))])
+        words += [*streaming.generic_options(step, target), "-D", f"{_TAGS}={','.join(tags)}"]
+        return words + streaming.other_options(step, target, self.output(step.name))
+
+    def _uri(self, side: Attachment) -> str:
+        if isinstance(side.source, Hdfs):
+            return "hdfs://" + quote(side.source.path)
+        return f"{shipment.folder(self.run_id)}/{side.shipped_as}"
+
+
+def _weight(sizes: Mapping[str, int]) -> int:
+    """About how many bytes the mappers will read."""
+    packed = sum(size for name, size in sizes.items() if formats.is_compressed(name, b""))
+    return sum(sizes.values()) + packed * (tuning.COMPRESSION_FACTOR - 1)

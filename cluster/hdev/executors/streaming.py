@@ -1,0 +1,97 @@
+"""A planned step as the arguments of `mapred streaming`, for the cluster, `--dry-run` and `export` alike."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from hdev.jobs import properties
+from hdev.jobs.commands import Program
+from hdev.planning.plan import WRAPPER, Attachment, StepInput, StreamingStep
+
+_PLAIN = "/=:,+@-_.[]*?"
+# Streaming puts the list of inputs in one variable, which Linux limits.
+_LONGEST_VARIABLE = 20_000
+
+
+@dataclass(frozen=True)
+class Target:
+    """What differs between the clusters that a plan may run on."""
+
+    python: str
+    # URIs of the wrapper and the job's archive, and of a side file.
+    shipped: Sequence[str]
+    uri: Callable[[Attachment], str]
+    # Hadoop globs: a literal path must go through `webhdfs.literal`.
+    globs: Callable[[StepInput], list[str]]
+    cmdenv: Mapping[str, str] = field(default_factory=dict)
+    # These change no result, and give way to the plan's.
+    tuning: Mapping[str, str] = field(default_factory=dict)
+    # An export's user may add -D options, and so change a number of reducers that is only a default.
+    takes_more_properties: bool = False
+
+    def leaves_reducers_open(self, step: StreamingStep) -> bool:
+        return self.takes_more_properties and not step.reducers_are_fixed
+
+
+def generic_options(step: StreamingStep, target: Target) -> list[str]:
+    """The -D options. Hadoop takes them only ahead of all others."""
+    chosen = {**target.tuning, **step.implied_properties, **step.properties}
+    if sum(len(path) for given in step.inputs for path in target.globs(given)) > _LONGEST_VARIABLE:
+        chosen.setdefault("stream.jobconf.truncate.limit", str(_LONGEST_VARIABLE))
+    if target.leaves_reducers_open(step):
+        chosen[properties.REDUCES] = str(step.reducers)
+    return [word for name, value in chosen.items() for word in ("-D", f"{name}={value}")]
+
+
+def other_options(step: StreamingStep, target: Target, output: str) -> list[str]:
+    words = ["-files", ",".join([*target.shipped, *(_aliased(target, side, "file") for side in step.files)])]
+    if step.archives:
+        words += ["-archives", ",".join(_aliased(target, side, "archive") for side in step.archives)]
+    if step.libjars:
+        words += ["-libjars", ",".join(map(target.uri, step.libjars))]
+    words += [word for given in step.inputs for path in target.globs(given) for word in ("-input", path)]
+    words += ["-output", output]
+    if not target.leaves_reducers_open(step):  # This beats any -D.
+        words += ["-numReduceTasks", str(step.reducers)]
+
+    environment = {**target.cmdenv, **step.cmdenv}
+    plain = {name: value for name, value in environment.items() if _encode(name + value) == name + value}
+    words += [word for name, value in plain.items() for word in ("-cmdenv", f"{name}={value}")]
+    awkward = {name: value for name, value in environment.items() if name not in plain}
+    for role, program in step.programs().items():
+        if role == "mapper" or step.reducers or target.leaves_reducers_open(step):
+            command = " ".join([target.python, "-ES", WRAPPER, *wrapper_arguments(step, role, program, awkward)])
+            words += [f"-{role}", command if program.words else program.text]
+    classes = {"partitioner": step.partitioner, "inputformat": step.inputformat, "outputformat": step.outputformat}
+    return words + [word for name, value in {**classes, "io": step.io}.items() if value for word in (f"-{name}", value)]
+
+
+def wrapper_arguments(step: StreamingStep, role: str, program: Program, environment: Mapping[str, str]) -> list[str]:
+    """Streaming splits a command at spaces and quotes, with no escape. So each word is percent-encoded."""
+    words = [role, *(f"--env={name}={value}" for name, value in environment.items())]
+    words += [f"--link={link}/{side.name}" for link, side in links(step).items()]
+    if step.check_utf8 and role == "mapper":
+        words.append("--utf8")
+    return [_encode(word) or "%" for word in (*words, *program.words)]
+
+
+def links(step: StreamingStep) -> dict[str, Attachment]:
+    """Each side file, by the name that it has where the wrapper starts."""
+    kinds = [*((side, "file") for side in step.files), *((side, "archive") for side in step.archives)]
+    return {_link_name(side, kind): side for side, kind in kinds}
+
+
+def _link_name(side: Attachment, kind: str) -> str:
+    """Its own name where that is safe in a URI and in YARN's launch script, and is not one of YARN's."""
+    if re.fullmatch(r"[\w.-]+", side.name, re.ASCII) and side.name not in ("tmp", "job.jar", "job.xml", WRAPPER):
+        return side.name
+    return f"{kind}-{side.name.encode().hex()[:200]}"
+
+
+def _aliased(target: Target, side: Attachment, kind: str) -> str:
+    return f"{target.uri(side)}#{_link_name(side, kind)}"
+
+
+def _encode(word: str) -> str:
+    return quote(word, safe=_PLAIN, errors="surrogateescape")

@@ -1,0 +1,67 @@
+"""Reads a data set, which is the sources of one `put`, without changing what was put."""
+
+import os
+from collections.abc import Iterable
+
+from hdev import wording
+from hdev.errors import UsageError
+from hdev.events import Note
+from hdev.jobs.sources import Local
+from hdev.planning.finding import Finder
+from hdev.planning.plan import HdfsInput, Input, LocalInput
+from hdev.storage import index, mirror
+from hdev.storage.formats import Conversion
+from hdev.storage.home import Home
+from hdev.storage.local_files import composed
+
+# Below these a copy of its own costs a run next to nothing, and no later `put` can then disturb it.
+_COPIED_BYTES = 32 << 20
+_COPIED_FILES = 100
+
+
+def read(home: Home, places: Iterable[str], asked: Conversion, finder: Finder) -> list[Input]:
+    with home.between_puts():
+        latest = home.sources_put()
+        return [given for place in places for given in _read_one(home, place, latest[place], asked, finder)]
+
+
+def _read_one(home: Home, place: str, source: index.Source, asked: Conversion, finder: Finder) -> list[Input]:
+    """The local source's present content, or the copy in HDFS where that is the same or is all that is left."""
+    as_put = Conversion(source.encoding, source.raw)
+    conversion = as_put if asked == Conversion() else asked
+    path = home.project.root / source.local
+    shown = os.path.relpath(path) if path.is_relative_to(home.project.root) else str(path)
+    local = finder.local(Local(shown), shown, conversion) if path.exists() else None
+    if not local or not local.files:
+        if asked.encoding:
+            raise UsageError(f"--encoding converts from the local {shown}, which is gone.", "Put the data again.")
+        home.listener(Note(f"{shown} is {'empty' if local else 'gone'}, so this run reads its copy in HDFS."))
+        return [finder.in_hdfs(home.hdfs, place, conversion.raw)]
+
+    stored = finder.apart().in_hdfs(home.hdfs, place, conversion.raw)
+    ours, others = {}, []
+    for entry in stored.files:
+        name = entry.path[len(place) + 1 :]
+        if (known := source.files.get(entry.identity)) and known.name == name:
+            ours[composed(name)] = known
+        else:
+            others.append(entry)
+    present = {name.partition("/")[2]: file for name, file in local.files.items()}
+    if clashes := [entry.path for entry in others if composed(entry.path[len(place) + 1 :]) in present]:
+        raise UsageError(
+            f"{wording.some(clashes)} was written in HDFS by something else than `hdev put`, and {shown} has it too.",
+            f"Say which to read: --input {shown}, or --input hdfs:{place}.",
+        )
+    is_same = ours.keys() == present.keys() and all(
+        mirror.is_current(ours[name], file, conversion, conversion == as_put) for name, file in present.items()
+    )
+    if is_same and _is_large(local):
+        return [stored]
+    if not is_same:
+        home.listener(Note(f"{shown} has changed since it was put. This run reads it as it is now."))
+    added = HdfsInput(f"what else is in hdfs:{place}", tuple(others), tuple(others), conversion.raw)
+    return [local, added] if others else [local]
+
+
+def _is_large(local: LocalInput) -> bool:
+    return len(local.files) > _COPIED_FILES or sum(local.sizes.values()) > _COPIED_BYTES

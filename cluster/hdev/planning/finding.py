@@ -1,0 +1,106 @@
+"""Finds the files that Hadoop will read for a source: no hidden ones, and none of the run's own output."""
+
+import os
+import posixpath
+from pathlib import Path, PurePosixPath
+
+from hdev.errors import UsageError
+from hdev.jobs.sources import Hdfs, Local
+from hdev.planning.plan import VISIBLE, HdfsInput, LocalInput
+from hdev.storage import local_files
+from hdev.storage.formats import Conversion
+from hdev.storage.local_files import LocalFile, composed, is_hidden
+from hdev.storage.webhdfs import Entry, WebHdfs
+
+
+class Finder:
+    def __init__(self, output: Local | Hdfs | None) -> None:
+        self._output = output
+        self._local_output = output.absolute.resolve() if isinstance(output, Local) else None
+        # The hidden names that a user may have meant as data.
+        self.skipped: list[str] = []
+
+    def apart(self) -> "Finder":
+        """For a second look, whose skipped names are not reported again."""
+        return Finder(self._output)
+
+    def local(self, source: Local, label: str, conversion: Conversion, is_fleeting: bool = False) -> LocalInput | None:
+        """None if nothing matches."""
+        if not (matched := local_files.matches(source.path, source.base)):
+            return None
+        named_directly = [composed(str(path)) for path in matched] == [composed(str(Path(str(source))))]
+        if all(self._is_output(path) for path in matched):
+            raise self._reads_own_output(label)
+        base = os.path.commonpath([Path(os.path.abspath(path)).parent for path in matched])
+        files: dict[str, LocalFile] = {}
+        tops: dict[str, str] = {}
+        taken: dict[str, Path] = {}
+        chosen: set[Path] = set()
+        for path in matched:
+            # `**` matches a folder and its files too.
+            if not chosen.isdisjoint(path.parents) or not (named_directly or self._is_data(path)):
+                continue
+            chosen.add(path)
+            name = local_files.stored_name(path)
+            folder = Path(os.path.abspath(path)).parent.relative_to(base).as_posix()
+            folder = composed(folder).replace(":", "-")
+            top = posixpath.normpath(f"{folder}/{VISIBLE + name if is_hidden(name) else name}")
+            local_files.claim(top, path, taken)
+            if inside := local_files.scan(path, self._is_data).files:
+                tops[top] = label.rstrip("/") if named_directly else str(path)
+                files |= {f"{top}/{inner}".rstrip("/"): file for inner, file in inside.items()}
+        return LocalInput(label, source, conversion, files, tops, is_fleeting)
+
+    def in_hdfs(self, hdfs: WebHdfs, typed: str, is_raw: bool) -> HdfsInput:
+        matched, label = hdfs.existing(typed), str(Hdfs(hdfs.absolute(typed)))
+        named_directly = [entry.path for entry in matched] == [hdfs.spelled(typed)]
+        output = PurePosixPath(hdfs.spelled(self._output.path)) if isinstance(self._output, Hdfs) else None
+
+        def is_output(entry: Entry) -> bool:
+            return output is not None and PurePosixPath(entry.path).is_relative_to(output)
+
+        def is_data(entry: Entry) -> bool:
+            if is_hidden(entry.name):
+                self._skip(str(Hdfs(entry.path)))
+            return not is_hidden(entry.name) and not is_output(entry)
+
+        def given_for(entry: Entry) -> list[Entry]:
+            """The entry, or what is in it where Hadoop would skip it or find the output there."""
+            holds_output = output is not None and output.is_relative_to(entry.path) and hdfs.status(str(output))
+            if entry.is_folder and (holds_output or is_hidden(entry.name)):
+                return [top for child in filter(is_data, hdfs.children(entry.path)) for top in given_for(child)]
+            return [entry]
+
+        if all(map(is_output, matched)):
+            raise self._reads_own_output(label)
+        tops = [top for entry in matched if named_directly or is_data(entry) for top in given_for(entry)]
+        files = (entry for top in tops for entry in hdfs.walk(top, is_data) if not entry.is_folder)
+        return HdfsInput(label, tuple(tops), tuple(files), is_raw)
+
+    def _is_data(self, path: Path) -> bool:
+        if is_hidden(path.name):
+            self._skip(str(path))
+            return False
+        if not self._is_output(path):
+            return True
+        if path.is_symlink() and not self._is_output(path.parent):  # Someone meant it to be read.
+            raise self._reads_own_output(str(path))
+        return False
+
+    def _is_output(self, path: Path) -> bool:
+        output = self._local_output
+        if output is None or not output.exists():
+            return False
+        # By identity, since a disk may take two spellings for one name.
+        return any(place.exists() and place.samefile(output) for place in (path, *path.resolve().parents))
+
+    def _reads_own_output(self, label: str) -> UsageError:
+        return UsageError(
+            f"The input {label} lies in the output {self._output}, which this run would replace.",
+            "Choose another --output.",
+        )
+
+    def _skip(self, path: str) -> None:
+        name = Path(path).name
+        if name != "_SUCCESS" and not local_files.is_litter(name) and not name.endswith(".crc"):
+            self.skipped.append(path)

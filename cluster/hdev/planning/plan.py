@@ -1,0 +1,144 @@
+"""The plan of a run: everything that decides its result, as one immutable value."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hdev.jobs.commands import Program
+from hdev.jobs.manifest import Manifest
+from hdev.jobs.python import Python
+from hdev.jobs.sources import Hdfs, JobInput, Local, StepOutput, Value
+from hdev.storage.formats import Conversion
+from hdev.storage.local_files import LocalFile
+from hdev.storage.webhdfs import Entry
+
+FORMAT_VERSION = 1
+WRAPPER = "hdev_task.py"
+JOB_ARCHIVE = "hdev_job.tar"
+# Hadoop skips `_a.txt` even when it is named directly. The task wrapper takes this prefix off again.
+VISIBLE = "hdev-visible."
+
+
+class LocalInput(Value, frozen=True, tag="local input"):
+    """Local files as they were found. Keys are their names inside the folder in which they are staged."""
+
+    label: str
+    source: Local
+    conversion: Conversion
+    files: Mapping[str, LocalFile]
+    # What Streaming is given, each with the user's own name for it.
+    tops: Mapping[str, str]
+    # Text and stdin, which no other run can use.
+    is_fleeting: bool = False
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: file.size for name, file in self.files.items()}
+
+
+class HdfsInput(Value, frozen=True, tag="hdfs input"):
+    """Files that are read where they lie, as they were found."""
+
+    label: str
+    # What Streaming is given, and all that it will find there.
+    tops: tuple[Entry, ...]
+    files: tuple[Entry, ...]
+    is_raw: bool = False
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {entry.path: entry.size for entry in self.files}
+
+
+Input = LocalInput | HdfsInput
+# Only an export leaves `Hdfs` and `JobInput` open, for the cluster that it will run on.
+StepInput = LocalInput | HdfsInput | StepOutput | Hdfs | JobInput
+
+
+class Attachment(Value, frozen=True, tag="side file"):
+    """A task finds it as `name`. It travels as `shipped_as`, which is safe in a URI."""
+
+    name: str
+    shipped_as: str
+    source: Local | Hdfs | StepOutput
+
+
+class StreamingStep(Value, frozen=True, tag="streaming"):
+    name: str
+    # For messages, and for Hadoop's pages.
+    label: str
+    inputs: tuple[StepInput, ...]
+    mapper: Program
+    combiner: Program | None
+    reducer: Program | None
+    reducers: int
+    # Else the number is a default, which the property mapreduce.job.reduces may still change.
+    reducers_are_fixed: bool
+    partitioner: str | None
+    inputformat: str | None
+    outputformat: str | None
+    io: str | None
+    sort_values: bool
+    whole_files: bool
+    check_utf8: bool
+    files: tuple[Attachment, ...]
+    archives: tuple[Attachment, ...]
+    libjars: tuple[Attachment, ...]
+    cmdenv: Mapping[str, str]
+    # Under their new names: what hdev sets for the sake of the above, and what the user asked for, which wins.
+    implied_properties: Mapping[str, str]
+    properties: Mapping[str, str]
+
+    def programs(self) -> dict[str, Program]:
+        roles = {"mapper": self.mapper, "combiner": self.combiner, "reducer": self.reducer}
+        return {role: program for role, program in roles.items() if program}
+
+    def attachments(self) -> tuple[Attachment, ...]:
+        return (*self.files, *self.archives, *self.libjars)
+
+
+class Code(Value, frozen=True, tag="code"):
+    """The job's files, and the Python that runs them."""
+
+    folder: Path
+    manifest: Manifest
+    # SHA-256 of the archive that holds them.
+    digest: str
+    python: Python
+    # By --python or job.toml, and not by a default.
+    python_is_named: bool
+    scripts: tuple[str, ...]
+    mrjob: str | None
+
+
+class Plan(Value, frozen=True, tag="plan"):
+    job: str
+    code: Code
+    steps: tuple[StreamingStep, ...]
+    # The side files in HDFS, as they were found.
+    side_entries: tuple[Entry, ...]
+    output: Local | Hdfs | None
+    output_protocol: str | None
+    force: bool
+    timeout: float | None
+    format: int = FORMAT_VERSION
+
+    def inputs(self) -> list[Input]:
+        """Each once, though several steps may read it."""
+        found = (given for step in self.steps for given in step.inputs if isinstance(given, Input))
+        return list({id(given): given for given in found}.values())
+
+    def attachments(self) -> list[Attachment]:
+        return list(dict.fromkeys(side for step in self.steps for side in step.attachments()))
+
+
+def encode(plan: Plan) -> bytes:
+    # Not msgspec's own JSON, which refuses the surrogates that stand for bytes in arguments and paths.
+    return json.dumps(msgspec.to_builtins(plan, enc_hook=str)).encode()
+
+
+def decode(stored: Any) -> Plan:
+    return msgspec.convert(stored, Plan, dec_hook=lambda kind, text: kind(text))

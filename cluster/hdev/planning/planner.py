@@ -1,0 +1,100 @@
+"""The one function that makes a plan."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from hdev.errors import UsageError
+from hdev.events import Note
+from hdev.jobs import interpreter, loading, manifest, mrjob_steps, packing, sources
+from hdev.jobs.model import Job
+from hdev.jobs.options import PathLike, RunOptions, listed
+from hdev.jobs.python import Python
+from hdev.jobs.sources import Hdfs, Local
+from hdev.planning import inputs, steps
+from hdev.planning.plan import JOB_ARCHIVE, Code, Plan
+from hdev.planning.surroundings import Surroundings
+from hdev.results import outputs
+from hdev.storage import local_files
+from hdev.storage.formats import Conversion
+from hdev.storage.webhdfs import Entry
+
+
+def make(typed: PathLike, options: RunOptions, around: Surroundings, export_to: Path | None = None) -> Plan:
+    """Leaves the job's archive in `around.scratch`. What needs no cluster comes first, so that it fails first."""
+    job = _load(typed, options, around)
+    python = interpreter.choose(job, around.settings.python, around.listener)
+    output = Local(str(export_to)) if export_to else _output(options)
+
+    resolver = inputs.Resolver(job, Conversion(options.get("encoding"), options.get("raw", False)), output, around)
+    resolved = resolver.for_export(options) if export_to else resolver.for_run(options)
+    code = _pack(job, python, [*resolver.local_data, *([output] if isinstance(output, Local) else [])], around)
+
+    if job.mrjob:
+        job = mrjob_steps.expand(job, around.describe_mrjob(code, mrjob_steps.job_arguments(job)))
+    side_entries = {} if export_to else _side_files_in_hdfs(job, around)
+    planned = steps.plan_all(job, resolved, side_entries, around.settings.properties)
+
+    inputs.require_text(planned, around)
+    if isinstance(output, Hdfs):
+        home = around.home(output)
+        output = Hdfs(home.hdfs.spelled(output.path))
+        outputs.check_remote(home, output.path, options.get("force", False))
+    return Plan(
+        job=job.name,
+        code=code,
+        steps=planned,
+        side_entries=tuple(side_entries.values()),
+        output=output,
+        output_protocol=job.output_protocol,
+        force=options.get("force", False),
+        timeout=options.get("timeout"),
+    )
+
+
+def _load(typed: PathLike, options: RunOptions, around: Surroundings) -> Job:
+    job = loading.load(typed, around.project.root / around.settings.jobs, options)
+    if job.bundled:
+        around.listener(Note(f"{job.name} is hdev's bundled example."))
+    if job.mrjob:
+        around.listener(Note(f"Job: {job.mrjob} (mrjob)"))
+    else:
+        for step in steps.plan_all(job, {}, {}, around.settings.properties):
+            title = "Job" if len(job.steps) == 1 else f"Step {step.name}"
+            around.listener(Note(f"{title}: {steps.summary(step)}"))
+    return job
+
+
+def _output(options: RunOptions) -> Local | Hdfs | None:
+    """The output, checked already if it is local."""
+    if not (named := listed(options.get("output"))):
+        return None
+    output = sources.place(named[0])
+    if isinstance(output, Local):
+        outputs.check_local(Path(str(output)), options.get("force", False))
+    return output
+
+
+def _pack(job: Job, python: Python, data: Sequence[Local], around: Surroundings) -> Code:
+    """The job's folder, without the input and output that lie in it."""
+    scripts = [job.folder / name for name in job.scripts()]
+    found = (path for source in data for path in local_files.matches(source.path, source.base))
+    left_out = [path for path in found if not any(script.is_relative_to(path.resolve()) for script in scripts)]
+    shipped = manifest.scan(job.folder, left_out)
+    manifest.check_size(job.folder, shipped)
+    with (around.scratch / JOB_ARCHIVE).open("w+b") as archive:
+        packing.write_archive(job, shipped, archive)
+        archive.seek(0)
+        digest = hashlib.file_digest(archive, "sha256").hexdigest()
+    return Code(job.folder, shipped, digest, python, job.python is not None, tuple(job.scripts()), job.mrjob)
+
+
+def _side_files_in_hdfs(job: Job, around: Surroundings) -> dict[Hdfs, Entry]:
+    found = {}
+    for source in (side.source for step in job.steps for side in step.side_files()):
+        if isinstance(source, Hdfs):
+            hdfs = around.home(source).hdfs
+            if not (entry := hdfs.status(hdfs.spelled(source.path))):
+                raise UsageError(f"The side file {source} does not exist.", "`hdev ls` shows what is in HDFS.")
+            found[source] = entry
+    return found

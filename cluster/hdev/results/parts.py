@@ -1,0 +1,42 @@
+"""Reads a step's output as text."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hdev.engine.docker_api import Engine
+from hdev.errors import HdevError
+from hdev.storage import download, formats
+from hdev.storage.webhdfs import Entry, WebHdfs, literal
+
+
+@dataclass(frozen=True)
+class Parts:
+    engine: Engine
+    namenode: str
+    hdfs: WebHdfs
+    folder: str
+
+    def entries(self) -> list[Entry]:
+        return download.visible_files(self.hdfs, self.hdfs.existing(self.folder)[0])
+
+    def read(self) -> Iterator[bytes]:
+        """In order, and decompressed."""
+        for part in self.entries():
+            pieces = self.hdfs.read(part)
+            first = next(pieces, b"")
+            if formats.needs_hadoop(part.name) or first.startswith(b"SEQ\x06"):
+                yield from self._read_through_hadoop(part)
+            else:
+                yield from formats.decompressed(part.name, itertools.chain([first], pieces))
+
+    def _read_through_hadoop(self, part: Entry) -> Iterator[bytes]:
+        execution = self.engine.execute(self.namenode, ["hadoop", "fs", "-text", literal(part.path)])
+        complaints = b""
+        for out, err in execution.stream():
+            complaints += err or b""
+            yield out or b""
+        if execution.exit_code():
+            raise HdevError(
+                f"{part.path} cannot be shown as text: {complaints.decode(errors='replace')}", "Use `hdev get`."
+            )

@@ -1,0 +1,41 @@
+"""Temporary folders, which may hold copies of a user's data, and so must go even if hdev was killed."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+
+_PREFIX = "hdev-scratch-"
+_LOCK = ".in-use"
+
+
+class Scratch:
+    """Removed by `with`, or else when nothing refers to it any more."""
+
+    def __init__(self) -> None:
+        sweep()
+        held = ExitStack()
+        self.path = Path(held.enter_context(tempfile.TemporaryDirectory(prefix=_PREFIX)))
+        held.enter_context(FileLock(self.path / _LOCK, thread_local=False))
+        self.remove = weakref.finalize(self, held.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.remove()
+
+
+def sweep() -> None:
+    """Removes this user's folders whose process has died."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # Another user's, or in use.
+            # A folder gets content only once its lock is held.
+            if len(os.listdir(folder)) > 1 and (folder / _LOCK).exists():
+                with FileLock(folder / _LOCK, blocking=False):
+                    shutil.rmtree(folder)
