@@ -1,28 +1,33 @@
 BIN := .venv/bin
-SHELL_SCRIPTS := .ci/run scripts/*.sh images/*.sh images/bin/*
-FAULTS ?= 50
+SHELL_SCRIPTS := .ci/run scripts/*.sh images/*.sh images/bin/* cluster/hdev/executors/run.sh
+FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: demo test test-full lint bench drill arm64 lock
+.PHONY: demo check test test-full lint bench drill arm64 lock
 
 demo:
 	scripts/setup.sh
 	$(BIN)/hdev demo
 
 lint:
-	scripts/setup.sh test
+	scripts/setup.sh check
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	shellcheck $(SHELL_SCRIPTS)
 
-test: lint
-	$(BIN)/hdev build
-	$(BIN)/pytest -m "not full"
+check: lint
+	$(BIN)/pytest --numprocesses=auto --timeout=120 tests/unit
 
-test-full: lint
+test: check
+	scripts/setup.sh test
 	$(BIN)/hdev build
-	$(BIN)/pytest
+	$(BIN)/pytest --ignore=tests/unit -m "not full"
+
+test-full: check
+	scripts/setup.sh test
+	$(BIN)/hdev build
+	$(BIN)/pytest --ignore=tests/unit
 
 bench:
 	scripts/setup.sh

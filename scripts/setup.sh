@@ -1,5 +1,6 @@
 #!/bin/bash
-# Prepares a checkout: `setup.sh` for the demo, `setup.sh test` for the tests, `setup.sh arm64` for emulation.
+# Prepares a checkout: `setup.sh` for the demo; with `check` for lint and unit tests, which need no Docker;
+# with `test` for the other tests; with `arm64` for emulation.
 # As root on Debian it installs what is missing and starts an engine. For anyone else it names what is missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -89,11 +90,14 @@ environment() {
 }
 
 test_tools() {
-  for tool in shellcheck chromium curl; do
-    has "$tool" || { [ $tool = chromium ] && has google-chrome; } && continue
+  for tool; do
+    has "$tool" || { [ "$tool" = chromium ] && has google-chrome; } && continue
     may_install "the tests need $tool. Install it with your package manager."
     debian "$tool"
   done
+}
+
+workflow_linter() {
   if ! has actionlint; then
     may_install "the tests need actionlint: https://github.com/rhysd/actionlint"
     conda_forge actionlint
@@ -113,11 +117,14 @@ emulation() {
     docker pull --quiet --platform linux/arm64 "arm64v8/$BASE" >/dev/null 2>&1 || bootstrap arm64 "arm64v8/$BASE"
 }
 
-engine
-plugins
-base_image
 environment
+if [ "${1-}" != check ]; then
+  engine
+  plugins
+  base_image
+fi
 case ${1-} in
-  test) test_tools ;;
+  check) test_tools shellcheck; workflow_linter ;;
+  test) test_tools chromium curl ;;
   arm64) emulation ;;
 esac

@@ -12,6 +12,8 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+import requests
+
 ROOT = Path(__file__).resolve().parent.parent
 HDEV = str(Path(sys.executable).parent / "hdev")
 
@@ -81,6 +83,10 @@ def docker(*words):
     return subprocess.run(["docker", *words], check=True, capture_output=True, text=True).stdout.strip()
 
 
+def application(cluster, application_id):
+    return requests.get(f"{cluster.urls.yarn}/ws/v1/cluster/apps/{application_id}").json()["app"]
+
+
 def leftovers(cluster_id):
     kinds = (("ps", "-a"), ("network", "ls"), ("volume", "ls"))
     return [name for kind in kinds for name in docker(*kind, "-q", "--filter", f"name={cluster_id}").split()]
@@ -114,15 +120,21 @@ class Cli:
             finally:
                 process.terminate()
 
-    def __call__(self, *words, code=0, stdin="", env=None):
+    def _run(self, words, stdin, env):
         with self.start(*words, env=env) as process:
             try:
                 out, err = process.communicate(stdin, timeout=900)
             finally:
                 process.kill()
-        assert process.returncode == code, f"hdev {words} gave {process.returncode}\n{out[-2000:]}\n{err[-4000:]}"
-        assert "fault in hdev" not in err
-        return subprocess.CompletedProcess(words, code, out, err)
+        return subprocess.CompletedProcess(words, process.returncode, out, err)
+
+    def __call__(self, *words, code=0, stdin="", env=None):
+        done = self._run(words, stdin, env)
+        assert done.returncode == code, (
+            f"hdev {words} gave {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}"
+        )
+        assert "fault in hdev" not in done.stderr
+        return done
 
     def error(self, *words, code=2, **options):
         return self(*words, code=code, **options).stderr

@@ -5,10 +5,9 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import requests
 
 import hdev
-from support import MRJOB, REDUCER, WORDCOUNT, docker, eventually
+from support import MRJOB, REDUCER, WORDCOUNT, application, docker, eventually
 
 DIVIDES = """
     import sys
@@ -16,7 +15,6 @@ DIVIDES = """
         print(line.rstrip("\\n"), 1 // (2 - number))
 """
 SLEEPS = "import sys, time\nprint('asleep', file=sys.stderr)\ntime.sleep(3600)"
-ONE_MAP = {"mapreduce.job.maps": 1}
 ROLES = ["mapper", pytest.param("combiner", marks=pytest.mark.full), "reducer"]
 
 
@@ -32,15 +30,11 @@ def scripts(role, name):
     return {"mapper": "cat", "reducer": "cat", role: name}
 
 
-def application(cluster, application_id):
-    return requests.get(f"{cluster.urls.yarn}/ws/v1/cluster/apps/{application_id}").json()["app"]
-
-
 @pytest.mark.parametrize("role", ["mapper", "combiner", "reducer"])
 def test_j1_a_script_that_raises_shows_its_traceback(hadoop, job, way, role):
     folder = job({"bad.py": DIVIDES})
     text = {"lines.txt": "a\nb\nc\n"}
-    error = failure(hadoop, folder, text=text, properties=way | ONE_MAP, **scripts(role, "bad.py"))
+    error = failure(hadoop, folder, text=text, properties=way, **scripts(role, "bad.py"))
     message = str(error)
     assert f'File "{folder}/bad.py", line 3' in message
     assert "ZeroDivisionError" in message
@@ -101,7 +95,7 @@ def test_j5_scripts_run_however_they_were_saved(hadoop, job, way):
 
 def test_j6_python_2_is_recognised_and_named(cli):
     cli.write({"job/mapper.py": "import sys\nsys.stdin.read()\nprint sys.version_info[:2], 7 / 2", "a.txt": "a"})
-    done = cli("run", "job", "--input", "a.txt", "-D", "mapreduce.job.maps=1")
+    done = cli("run", "job", "--input", "a.txt")
     assert done.stdout == "(2, 7) 3\t\n"
     assert "mapper.py, line 3" in done.stderr
 
@@ -127,7 +121,7 @@ def test_j7_values_arrive_as_typed(cli, way):
     values = ["two words", "", 'it\'s "q"', "$HOME ${user.name} `id`", "100%", "a,b=c#d\\", "词\n频"]
     echo = "import json, os, sys\nsys.stdin.read()\nprint(json.dumps([sys.argv[1:], os.environ['A'], os.environ['B']]))"
     cli.write({"job/mapper.py": echo, "a.txt": "a"})
-    flags = [word for pair in (way | ONE_MAP).items() for word in ("-D", "{}={}".format(*pair))]
+    flags = [word for pair in (way).items() for word in ("-D", "{}={}".format(*pair))]
     done = cli(
         *("run", "job", "--input", "a.txt", *flags, "--cmdenv", "A=" + "|".join(values), "--cmdenv", "B=plain"),
         *("--mapper", "mapper.py --x='a b'", "--", *values),
@@ -150,7 +144,7 @@ def test_j8_a_task_too_large_for_any_node_is_refused(hadoop, name):
 @pytest.mark.parametrize("role", ROLES)
 def test_j9_endless_memory_is_named_and_the_daemons_survive(hadoop, hadoop_cluster, job, way, role):
     folder = job({"grow.py": "held = []\nwhile True:\n    held.append(b'x' * 5_000_000)"})
-    message = str(failure(hadoop, folder, text="a", properties=way | ONE_MAP, **scripts(role, "grow.py")))
+    message = str(failure(hadoop, folder, text="a", properties=way, **scripts(role, "grow.py")))
     assert "ran out of memory" in message
     assert f"mapreduce.{'reduce' if role == 'reducer' else 'map'}.memory.mb" in message
     assert hadoop_cluster.status().state == "running"
@@ -160,12 +154,12 @@ def test_j9_the_setting_raises_and_lowers_the_limit(hadoop, job):
     folder = job(
         {"mapper.py": "import sys, time\nheld = b'x' * 1_100_000_000\ntime.sleep(0.5)\nprint(sys.stdin.read())"}
     )
-    assert hadoop.run(folder, text="a", properties=ONE_MAP | {"mapreduce.map.memory.mb": 1280}).lines[0] == "a\t"
-    assert "its 256 MB" in str(failure(hadoop, folder, text="a", properties=ONE_MAP | {"mapreduce.map.memory.mb": 256}))
+    assert hadoop.run(folder, text="a", properties={"mapreduce.map.memory.mb": 1280}).lines[0] == "a\t"
+    assert "its 256 MB" in str(failure(hadoop, folder, text="a", properties={"mapreduce.map.memory.mb": 256}))
 
 
 def test_j10_a_timeout_kills_a_sleeping_mapper(hadoop, hadoop_cluster, job, way):
-    error = failure(hadoop, job({"mapper.py": SLEEPS}), text="a", timeout=8, properties=way | ONE_MAP)
+    error = failure(hadoop, job({"mapper.py": SLEEPS}), text="a", timeout=8, properties=way)
     assert "timed out" in str(error)
     assert application(hadoop_cluster, error.application_ids[0])["finalStatus"] == "KILLED"
     eventually(lambda: hadoop.exec("pgrep -f mapper.py", service="nodemanager").returncode == 1)
@@ -181,6 +175,45 @@ def test_j10_a_stall_is_noticed_and_logs_can_follow(cli):
             eventually(lambda: "stalled" in run.stderr.readline())
             run.terminate()
             assert logs.wait(60) == 0
+
+
+@pytest.mark.full
+def test_m6_a_script_that_works_in_silence_is_not_called_stuck(cli):
+    cli.write({"job/mapper.py": "while True: pass", "a.txt": "a"})
+    with cli.running("run", "job", "--input", "a.txt") as run:
+        notice = eventually(lambda: (line := run.stderr.readline()).startswith("job ") and line)
+    assert "is still at work in its mapper" in notice
+
+
+def test_m7_a_progress_bar_can_be_followed(cli):
+    bar = (
+        "import sys, time\nfor n in range(3600):\n    print(f'step {n}', end='\\r', file=sys.stderr)\n    time.sleep(1)"
+    )
+    cli.write({"job/mapper.py": bar, "a.txt": "a"})
+    with cli.running("run", "job", "--input", "a.txt") as run:
+        eventually(lambda: "map 0%" in run.stderr.readline())
+        with cli.running("logs", "-f") as logs:
+            # Text mode reads a carriage return as a line's end.
+            assert [logs.stdout.readline() for _ in range(4)][1:] == ["step 0\n", "step 1\n", "step 2\n"]
+
+
+def test_m1_memory_that_workers_share_counts_once(hadoop, job):
+    script = """
+        import multiprocessing, sys, time
+        table = b"x" * 250_000_000
+        def look(_):
+            time.sleep(1)
+            return len(table)
+        sys.stdin.read()
+        print(*multiprocessing.Pool(4).map(look, range(4)))
+    """
+    assert hadoop.run(job({"mapper.py": script}), text="a").lines == [" ".join(["250000000"] * 4) + "\t"]
+
+
+def test_k5_a_task_ends_with_its_script_and_so_do_its_children(hadoop, job, way):
+    folder = job({"mapper.sh": "sleep 7150 &\nsetsid sleep 7151 &\ncat"})
+    assert hadoop.run(folder, text="a", properties=way).lines == ["a\t"]
+    assert hadoop.exec("pgrep", "-f", "sleep 715", service="nodemanager").stdout == ""
 
 
 @pytest.mark.parametrize(("number", "moment"), [(signal.SIGINT, "map 0%"), (signal.SIGTERM, "Submitting")])
@@ -215,7 +248,7 @@ def test_j13_a_gigabyte_of_stderr_is_capped_and_its_tail_kept(hadoop, job, way):
             sys.stderr.write(("x" * 99 + "\\n") * 10_000)
         sys.stderr.write("reporter:counter:noise,done,1\\nthe last words\\n")
     """
-    result = hadoop.run(job({"mapper.py": noisy}), text="a", properties=way | ONE_MAP)
+    result = hadoop.run(job({"mapper.py": noisy}), text="a", properties=way)
     (log,) = hadoop.task_logs()
     assert len(log.text) < 2_000_000
     assert "left out" in log.text

@@ -54,7 +54,7 @@ def test_the_demos_sample_is_never_a_candidate(cli):
     assert "has no input" in cli("logs").stdout
 
 
-def test_one_data_set_is_refreshed_and_several_are_listed(cli):
+def test_one_data_set_is_read_as_it_is_now_and_several_are_listed(cli):
     cli.write({"data/a.txt": "old\n", "more/b.txt": "more\n"})
     cli("put", "data")
     cli.write({"data/a.txt": "new\n"})
@@ -149,10 +149,17 @@ def test_the_compose_file_works_with_plain_compose(cli, hadoop_cluster):
     eventually(lambda: set(docker("inspect", "-f", "{{.State.Health.Status}}", *containers).split()) == {"healthy"})
 
 
-def test_verbose_echoes_commands_and_a_daemon_has_a_log(cli):
-    cli.write({"a.txt": "a\n"})
-    echoed = [line for line in cli("run", "wordcount", "-v", "--input", "a.txt").stderr.splitlines() if line[0] == "+"]
-    assert any(shlex.split(line)[4:6] == ["mapred", "streaming"] for line in echoed)
+def test_verbose_echoes_the_client_that_really_runs(cli):
+    cli.write({"job/mapper.py": "import time; time.sleep(600)", "a.txt": "a\n"})
+    with cli.running("run", "job", "-v", "--input", "a.txt") as run:
+        echoed = shlex.split(eventually(lambda: " mapred streaming " in (line := run.stderr.readline()) and line))
+        eventually(lambda: "map 0%" in run.stderr.readline())
+        found = docker("exec", echoed[3], "pgrep", "--full", "--list-full", "/hdev-streaming ")
+    assert echoed[4:8] == ["mapred", "streaming", "-D", "hdev.client=resident"]
+    assert found.endswith(" ".join(echoed[8:]))
+
+
+def test_a_daemon_has_a_log(cli):
     assert len(cli("logs", "resourcemanager", "--tail", "3").stdout.splitlines()) == 3
 
 
@@ -164,7 +171,7 @@ def test_doctor_passes(cli):
 
 def test_watch_runs_again_after_an_edit(cli):
     cli.write({"job/mapper.py": "import sys; sys.stdin.read(); print('one')", "a.txt": "a\n"})
-    with cli.running("run", "job", "--input", "a.txt", "--watch", "-D", "mapreduce.job.maps=1") as process:
+    with cli.running("run", "job", "--input", "a.txt", "--watch") as process:
         assert process.stdout.readline() == "one\t\n"
         cli.write({"job/mapper.py": "print("})
         eventually(lambda: "syntax error" in process.stderr.readline())

@@ -12,6 +12,7 @@ import zipfile
 import pytest
 
 import hdev
+import java_classes
 from support import MRJOB, WORDCOUNT, counted, docker, write
 
 LIB = "org.apache.hadoop.mapred.lib"
@@ -111,12 +112,15 @@ def test_side_files_and_archives_take_their_aliases(hadoop, job, tmp_path, way):
 
 
 def test_libjars_bring_classes_and_may_come_first(hadoop, job, tmp_path):
-    examples = "/opt/hadoop/share/hadoop/mapreduce/hadoop-mapreduce-examples-3.4.2.jar"
-    assert hadoop.exec("hadoop", "fs", "-put", examples, "x.jar").returncode == 0
-    hadoop.get("x.jar", tmp_path)
-    folder = job({"mapper.py": "import os, sys\nsys.stdin.read()\nprint(os.environ['mapreduce_job_classpath_files'])"})
-    first = {"mapreduce.job.user.classpath.first": True}
-    assert "x.jar" in hadoop.run(folder, text="a", libjars=tmp_path / "x.jar", properties=first).lines[0]
+    # Both swap key and value. The second has the name of a class of Hadoop's that does not.
+    classes = java_classes.subclass("own.Swap", f"{LIB}.InverseMapper")
+    classes |= java_classes.subclass(f"{LIB}.IdentityMapper", f"{LIB}.InverseMapper")
+    options = {"text": "k\tv", "inputformat": "KeyValueTextInputFormat"}
+    options["libjars"] = java_classes.jar(tmp_path / "own.jar", classes)
+    folder, first = job({"x": ""}), {"mapreduce.job.user.classpath.first": True}
+    assert hadoop.run(folder, mapper="own.Swap", **options).lines == ["v\tk"]
+    assert hadoop.run(folder, mapper=f"{LIB}.IdentityMapper", **options).lines == ["k\tv"]
+    assert hadoop.run(folder, mapper=f"{LIB}.IdentityMapper", properties=first, **options).lines == ["v\tk"]
 
 
 def test_counters_and_status(hadoop, job):
@@ -214,7 +218,9 @@ def test_one_jvm_shows_a_script_what_a_container_does(hadoop, job):
     dump = "import json, os, sys\nprint(*sys.stdin, json.dumps([os.environ['mapreduce_task_ismap'], dict(os.environ)]))"
     folder, seen = job({"dump.py": dump}), []
     for properties in ({}, {"mapreduce.job.ubertask.enable": "false"}):
-        result = hadoop.run(folder, mapper="dump.py", reducer="dump.py", text="a\nb\n", properties=properties)
+        result = hadoop.run(
+            folder, mapper="dump.py", reducer="dump.py", text={"1": "a", "2": "b"}, properties=properties
+        )
         assert ("NUM_UBER_SUBMAPS" in result.counters["Job Counters"]) == (not properties)
         assert result.counters["Job Counters"]["Launched map tasks"] == 2
         seen.append(dict(json.loads(line[line.index("[") :]) for line in result.lines if '["' in line))

@@ -31,6 +31,12 @@ def test_an_example_gives_the_same_on_both_profiles(stock, hadoop, example):
     assert hadoop.run(example, input=sample).lines == on_stock.lines
 
 
+@pytest.mark.full
+def test_l6_a_small_file_goes_to_one_mapper(stock):
+    stock.write({"lines/mapper.sh": "wc -l", "three.txt": "a\nb\nc\n"})
+    assert stock("run", "lines", "--input", "three.txt").stdout == "3\t\n"
+
+
 def exported(stock, example, flags, run):
     """Runs the export from a folder outside the mount, with the workers' /app empty."""
     shutil.copytree(ROOT / "jobs" / example, stock.folder / example)

@@ -9,14 +9,7 @@ import pytest
 
 import hdev
 from hdev import bundled
-from support import MRJOB, WORDCOUNT, Cli, counted, tree
-
-
-@pytest.fixture
-def cli(tmp_path):
-    cli = Cli(tmp_path, DOCKER_HOST=f"unix://{tmp_path}/none.sock")
-    cli.write({f"job/{name}": text for name, text in WORDCOUNT.items()} | {"a.txt": "b a b\n"})
-    return cli
+from support import MRJOB, counted, tree
 
 
 def test_version(cli):
@@ -103,7 +96,7 @@ def test_export_lists_what_it_packed_and_writes_a_sound_script(cli):
     assert all(word in listing for word in ("job/mapper.py", "ship/side-1-a.txt", "Python 3.11", "numpy\n"))
     assert ".env" not in listing
     assert "input" not in listing
-    subprocess.run(["shellcheck", "--severity=warning", "--exclude=SC2034", cli.folder / "out/run.sh"], check=True)
+    subprocess.run(["shellcheck", "--severity=warning", cli.folder / "out/run.sh"], check=True)
     assert "already exists" in cli.error("export", "job", "out")
 
 

@@ -1,58 +1,90 @@
-"""Plans, tuning, and reading Hadoop's answers."""
+"""The plan, the commands made from it, and reading Hadoop's answers."""
+
+import ast
+import json
 
 import pytest
 from hdev._images.task import hdev_task
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hdev
+from generated_jobs import generate, meaning
 from hdev import UsageError
+from hdev.executors import streaming
 from hdev.executors.client_log import ClientLog
+from hdev.executors.session import LocalSurroundings
 from hdev.executors.submission import stall_reason
 from hdev.jobs import mrjob_steps
 from hdev.jobs.commands import Program
 from hdev.jobs.model import Job, Step
-from hdev.planning import streaming, tuning
+from hdev.planning import plan, planner, steps
+from hdev.results.task_logs import Report, Task
+from support import ROOT, write
 
 CAT = Program("cat", ("cat",))
-UBER = "mapreduce.job.ubertask.enable"
 
 
 def planned(cluster=None, **fields):
-    step = Step("s", CAT, **fields)
-    site = streaming.Site("python3", ["w", "j"], lambda side: side.source, properties=cluster or {})
-    return streaming.arguments(Job("j", None, (step,)), step, site, ["in"], "out", {"tuned": "1"})
+    return steps.plan_all(Job("j", None, (Step("s", CAT, **fields),)), {}, {}, cluster or {})[0]
+
+
+def words_of(step):
+    target = streaming.Target("python3", ["w", "j"], str, lambda given: ["in"], tuning={"tuned": "1"})
+    return streaming.generic_options(step, target) + streaming.other_options(step, target, "out")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_plan_is_frozen_and_comes_back_from_its_saved_form(tmp_path, seed):
+    job = generate(seed)
+    write(tmp_path, {"data/a": "a", "side": "", "scratch/x": ""})
+    options = job.options | {"input": tmp_path / "data", "files": tmp_path / "side", "args": ["\udcff"]}
+    around = LocalSurroundings(hdev.Cluster(project=tmp_path)._connection, tmp_path / "scratch")
+    folder = write(tmp_path / "job", job.files | {"job.toml": job.files["job.toml"].replace(b'"cat"', b'"pass.py"')})
+    made = planner.make(folder, options, around)
+    assert plan.decode(json.loads(plan.encode(made))) == made
+    assert planner.make(folder, options, around).code.digest == made.code.digest
+    with pytest.raises(AttributeError):
+        made.steps[0].reducers = 9
+
+
+@pytest.mark.parametrize("layer", ["jobs", "storage", "planning"])
+def test_the_lower_layers_know_nothing_of_docker_or_the_executors(layer):
+    trees = [ast.parse(path.read_bytes()) for path in (ROOT / "cluster/hdev" / layer).glob("*.py")]
+    imported = {node.module for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
+    assert "hdev.errors" in imported
+    assert [name for name in imported if name.startswith(("hdev.engine", "hdev.executors", "docker"))] == []
 
 
 @given(st.lists(st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]))))
 def test_any_words_survive_streamings_splitting(words):
-    encoded = streaming.wrapper_arguments(Step("s", CAT), "mapper", Program("", tuple(words)), {})
+    encoded = streaming.wrapper_arguments(planned(), "mapper", Program("", tuple(words)), {})
     assert not any(mark in word for word in encoded for mark in " \"'$")
     assert [hdev_task.decode(word) for word in " ".join(encoded).split(" ")[1:]] == words
 
 
 def test_generic_options_come_first():
-    flags = planned(reducer=CAT, properties={"a": "1"}, cmdenv={"A": "b"})[::2]
+    flags = words_of(planned(reducer=CAT, properties={"a": "1"}, cmdenv={"A": "b"}))[::2]
     assert flags == sorted(flags, key=lambda flag: flag not in ("-D", "-files"))
 
 
 @pytest.mark.parametrize(
     ("fields", "cluster", "count"),
     [
-        ({}, {"mapreduce.job.reduces": "4"}, "0"),
-        ({"reducer": CAT}, {}, "1"),
-        ({"reducer": CAT}, {"mapreduce.job.reduces": "4"}, "4"),
-        ({"reducer": CAT, "properties": {"mapred.reduce.tasks": "0"}}, {"mapreduce.job.reduces": "4"}, "0"),
-        ({"reducers": 2, "properties": {"mapred.reduce.tasks": "3"}}, {}, "2"),
+        ({}, {"mapreduce.job.reduces": "4"}, 0),
+        ({"reducer": CAT}, {}, 1),
+        ({"reducer": CAT}, {"mapred.reduce.tasks": "4"}, 4),
+        ({"reducer": CAT, "properties": {"mapreduce.job.reduces": "0"}}, {"mapreduce.job.reduces": "4"}, 0),
+        ({"reducers": 2, "properties": {"mapreduce.job.reduces": "3"}}, {}, 2),
     ],
 )
 def test_the_number_of_reducers(fields, cluster, count):
-    words = planned(cluster, **fields)
-    assert words[words.index("-numReduceTasks") + 1] == count
+    assert meaning(words_of(planned(cluster, **fields)))["reducers"] == count
 
 
 def test_users_settings_beat_tuning():
-    assert "tuned=1" in planned()
-    assert "tuned=1" not in planned({"tuned": "2"}) + planned(properties={"tuned": "2"})
+    assert "tuned=1" in words_of(planned())
+    assert "tuned=1" not in words_of(planned({"tuned": "2"})) + words_of(planned(properties={"tuned": "2"}))
 
 
 @pytest.mark.parametrize("fields", [{"combiner": CAT}, {"sort_values": True}])
@@ -61,48 +93,25 @@ def test_what_a_map_only_job_would_ignore_is_refused(fields):
         planned(**fields)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "mapreduce.map.env",
-        "mapred.child.java.opts",
-        "mapred.map.max.attempts",
-        "mapreduce.reduce.memory.mb",
-        "mapreduce.task.timeout",
-    ],
-)
-def test_no_shortcut_where_a_setting_needs_containers(name):
-    assert UBER in tuning.for_step(Step("s", CAT), 1, 100, {}, 1024)
-    assert UBER not in tuning.for_step(Step("s", CAT, properties={name: "512"}), 1, 100, {}, 1024)
-    assert UBER not in tuning.for_step(Step("s", CAT), 1, 100, {name: "512"}, 1024)
-
-
-def test_no_shortcut_for_large_input_or_several_reducers():
-    assert UBER not in tuning.for_step(Step("s", CAT), 2, 100, {}, 1024)
-    assert {UBER, "hdev.jit"}.isdisjoint(tuning.for_step(Step("s", CAT), 1, tuning.SMALL_BYTES + 1, {}, 1024))
-
-
-def test_only_a_script_reducer_with_hdevs_heap_keeps_its_input_in_memory():
-    def keeps(**fields):
-        tuned = tuning.for_step(Step("s", CAT, **fields), 1, tuning.SMALL_BYTES + 1, {}, 1024)
-        return "mapreduce.reduce.input.buffer.percent" in tuned
-
-    assert keeps(reducer=CAT)
-    assert not keeps(reducer=Program("aggregate", ()))
-    assert not keeps(reducer=CAT, properties={"mapreduce.reduce.java.opts": "-Xmx100m"})
+def task(outcome, idle_seconds):
+    return Task("n", "s", "t", "mapper", "", "", False, Report(outcome, "", None, "", idle_seconds, ""))
 
 
 @pytest.mark.parametrize(
-    ("application", "reason"),
+    ("application", "tasks", "reason"),
     [
-        ({}, "slow to start"),
-        ({"state": "ACCEPTED", "runningContainers": 0}, "waiting for other jobs"),
-        ({"state": "ACCEPTED", "runningContainers": 1}, "slow to start"),
-        ({"state": "RUNNING", "runningContainers": 1}, "script may be stuck"),
+        ({}, [], "slow to start"),
+        ({"state": "ACCEPTED", "runningContainers": 0}, [], "waiting for other jobs"),
+        ({"state": "ACCEPTED", "runningContainers": 1}, [], "slow to start"),
+        ({"state": "RUNNING"}, [task("running", 0), task("running", 29)], "script may be stuck"),
+        ({"state": "RUNNING"}, [task("running", 1)], "at work in its mapper"),
+        ({"state": "RUNNING"}, [task("succeeded", 40)], "at work in Hadoop"),
     ],
 )
-def test_a_job_without_progress_is_given_its_own_reason(application, reason):
-    assert reason in stall_reason(application)
+def test_m6_a_job_without_progress_is_given_its_own_reason(application, tasks, reason):
+    said = stall_reason(application, tasks)
+    assert reason in said
+    assert ("stuck" in said) == ("stuck" in reason)
 
 
 def test_the_clients_log():
