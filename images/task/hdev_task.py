@@ -15,7 +15,6 @@ import errno
 import fcntl
 import os
 import select
-import signal
 import stat
 import sys
 import time
@@ -25,6 +24,11 @@ if TYPE_CHECKING:
     from typing import IO, Callable, Dict, List, Optional, Tuple
 
     Verdict = Tuple[str, int, str]  # The outcome, the exit code, and a sentence for people.
+
+if TYPE_CHECKING or sys.version_info < (3, 5):
+    import signal
+else:
+    import _signal as signal  # The same without enums, whose import would delay every script by milliseconds.
 
 HEAD_BYTES = 1 << 20
 TAIL_BYTES = 1 << 18

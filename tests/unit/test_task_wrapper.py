@@ -127,6 +127,14 @@ def test_outcomes(wrapper, words, stdin, outcome, code):
     assert wrapper.read("logs/*.failed") == (b"\n" if code else b"")
 
 
+@linux
+def test_a_full_disk_is_an_outcome_of_its_own(wrapper):
+    tar = wrapper.folder / "tar"
+    tar.write_text("#!/bin/sh\necho unpacked | cat >/dev/full")
+    tar.chmod(0o755)
+    assert wrapper.run("cat", PATH=f"{wrapper.folder}:{os.environ['PATH']}")["outcome"] == "disk-full"
+
+
 def test_the_log_holds_only_the_scripts_words(wrapper):
     assert wrapper.run("sh", "-c", "echo oh >&2; exit 1", mapreduce_map_input_file="/a")["stderr_bytes"] == 3
     assert wrapper.read("logs/*.failed") == b"/a\noh\n"
