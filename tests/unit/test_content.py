@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import random
 import tarfile
 import tempfile
 import zlib
@@ -81,9 +82,9 @@ def test_an_unknown_encoding(encoding):
         Conversion(encoding)
 
 
-def tar_of_text():
+def tar_of_text(mode="w:gz"):
     packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+    with tarfile.open(fileobj=packed, mode=mode) as archive:
         archive.addfile(tarfile.TarInfo("a.txt"))
     return packed.getvalue()
 
@@ -97,10 +98,11 @@ def tar_of_text():
         ("a.gz", gzip.compress("a".encode("utf-16")), "UTF-16"),
         ("a.gz", b"plain text", "cannot be decompressed"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_hadoop_would_misread_is_named(name, head, message):
     with pytest.raises(UsageError, match=message):
-        formats.require_text(name, head)
+        formats.require_text(name, [head])
 
 
 def test_links_that_cannot_be_followed_are_named(tmp_path):
@@ -110,3 +112,107 @@ def test_links_that_cannot_be_followed_are_named(tmp_path):
     (tmp_path / "gone").symlink_to(".")
     with pytest.raises(UsageError, match="folder that holds it"):
         local_files.scan(tmp_path)
+
+
+PACKERS = {".gz": gzip.compress, ".bz2": bz2.compress, ".deflate": zlib.compress}
+TEXT = random.Random(0).randbytes(100_000).hex("\n", 30).encode()
+
+
+def blocks(*parts):
+    """The frame of Hadoop's .lz4 and .snappy."""
+    return b"".join((2 * len(part)).to_bytes(4) + len(part).to_bytes(4) + part for part in parts)
+
+
+@pytest.mark.parametrize("ending", PACKERS)
+@pytest.mark.parametrize(
+    ("inside", "message"),
+    [
+        (tar_of_text("w") + TEXT, "tar archive"),
+        (TEXT.decode().encode("utf-16"), "UTF-16"),
+        (bz2.compress(TEXT, 1), "compressed twice"),
+    ],
+    ids=["tar", "utf-16", "nested"],
+)
+def test_l11_every_codec_is_looked_into(ending, inside, message):
+    with pytest.raises(UsageError, match=message):
+        formats.require_text(f"a{ending}", cut(PACKERS[ending](inside), 4096))
+
+
+@pytest.mark.parametrize("ending", [*PACKERS, ".txt"])
+def test_only_the_start_is_read(ending):
+    pieces = iter(cut(PACKERS.get(ending, bytes)(TEXT) * 10, 4096))
+    formats.require_text(f"a{ending}", pieces)
+    assert len(b"".join(pieces)) > 4 * len(TEXT)
+
+
+@pytest.mark.parametrize(
+    "start", ["a" * 256 + "mustard", "%PDF-1.4 is old", "%PDF-1.4\n%PDF-1.7", "PAR1", "BZh91AY&SY", "Rar!", "7z集"]
+)
+def test_m5_text_that_starts_like_a_signature_is_text(start):
+    data = (start + "\nand more\n" * 99).encode("gbk")
+    formats.require_text("a.txt", [data])
+    assert Conversion("gbk").source_encoding("a.txt", data) == "gbk"
+
+
+@pytest.mark.parametrize("head", [b"%PDF-1.7\r%\xe2\xe3\xcf\xd3\r\n", b"%PDF-1.1\n% by hand\n\n1 0 obj\n"])
+def test_a_real_pdf_is_named(head):
+    with pytest.raises(UsageError, match="a PDF file"):
+        formats.require_text("a", [head])
+
+
+def test_m5_an_ending_counts_in_any_case():
+    formats.require_text("UP.GZ", [gzip.compress(b"a\n")])
+    assert b"".join(formats.decompressed("UP.Bz2", [bz2.compress(b"a\n")])) == b"a\n"
+    assert [formats.needs_hadoop(name) for name in ("a.LZ4", "a.snappy", "a.gz")] == [True, True, False]
+
+
+@pytest.mark.parametrize("ending", PACKERS)
+def test_m2_a_truncated_or_damaged_file_is_named(ending):
+    first, second = PACKERS[ending](TEXT), PACKERS[ending](b"more\n")
+    formats.require_whole(f"a{ending}", [first, second])
+    flipped = first[:5000] + bytes([first[5000] ^ 1]) + first[5001:]
+    for data in (b"", first[:2], first[:9000], first[:-1], first + second[:-1], flipped, first + b"?" + second[1:]):
+        with pytest.raises(UsageError, match=f"a{ending} cannot be decompressed"):
+            formats.require_whole(f"a{ending}", cut(data, 1000))
+
+
+def test_a_lost_connection_is_not_called_damage():
+    def pieces():
+        yield gzip.compress(TEXT)[:9000]
+        raise ConnectionResetError
+
+    with pytest.raises(ConnectionResetError):
+        formats.require_whole("a.gz", pieces())
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.lz4", b"\x04\x22\x4d\x18\x64\x40\xa7\x02\0\0\x80a\n", "the lz4 command's format"),
+        ("a.snappy", b"\xff\x06\0\0sNaPpY\x01", "framed Snappy"),
+        ("a.snappy", b"\x06\x14plain\n", "not in Hadoop's own"),
+        ("a.lz4", b"plain text\n", "not in Hadoop's own"),
+    ],
+)
+def test_m2_other_tools_formats_are_named(name, data, message):
+    with pytest.raises(UsageError, match=f"{name} .*{message}"):
+        formats.require_text(name, [data])
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        *(("a.bz2", bz2.compress(TEXT[:size])) for size in range(0, 400, 25)),
+        ("a.lz4", blocks(TEXT, TEXT[:500])),
+        ("a.snappy", blocks(TEXT * 4)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_m2_a_cut_that_hadoop_would_not_notice_shows_at_the_end(name, data):
+    formats.require_text(name, [data])
+    formats.require_whole(name, [data])
+    formats.require_ending(name, lambda size: data[-size:])
+    with pytest.raises(UsageError, match="ends early"):
+        formats.require_ending(name, lambda size: data[:-1][-size:])
+    with pytest.raises(UsageError, match="ends early"):
+        formats.require_whole(name, [data[:-1]])
