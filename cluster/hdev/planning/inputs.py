@@ -138,7 +138,7 @@ def examine(typed: str, label: str, conversion: Conversion, staged: str, as_text
             if as_text and not conversion.raw:
                 head = formats.head(file.path)
                 if not conversion.source_encoding(file.path.name, head):
-                    formats.require_text(str(file.path), head)
+                    formats.require_text(str(file.path), formats.chunks(file.path, formats.HEAD_BYTES))
     return local
 
 
@@ -211,8 +211,7 @@ def implicit(job: Job, space: Home, conversion: Conversion, refresh: bool) -> tu
 
 
 def _require_text(space: Home, entry: Entry) -> None:
-    head = b"".join(space.hdfs.read(entry.path, min(entry.size, formats.HEAD_BYTES)))
-    formats.require_text(HDFS + entry.path, head)
+    formats.require_text(HDFS + entry.path, space.hdfs.read(entry.path))
 
 
 def _worth_listing(paths: Iterable[str]) -> list[str]:
