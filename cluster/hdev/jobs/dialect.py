@@ -1,20 +1,30 @@
-"""Tells Python 2 source from Python 3, and says which line shows it."""
+"""Tells Python 2 source from Python 3, and says which lines show it."""
 
 import ast
+import contextlib
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 
+from hdev import settings
 from hdev.errors import UsageError
 from hdev.jobs import commands
 
+_STRING_OR_COMMENT = re.compile(r"""#[^\n]*|("{3}|'{3})(?:\\.|[^\\])*?\1|(["'])(?:\\.|[^\\\n])*?\2""", re.DOTALL)
+# These are matched against code whose strings are empty.
+_PRINT_STATEMENT = re.compile(r"(?m)(^|[:;])([ \t]*)print\b[ \t]*(?:>>|(?=[^\s(=.,:)\]}]))")
+_PRINT_CALL = re.compile(r"(?<![\w.])print\s*\(")
 _OLD_SYNTAX = re.compile(
-    r"""(^|[:;])\s*print\b\s*([^\s(=.]|\(.*\)\s*[%+,\w"'])|(^|[:;])\s*exec\s+[^\s(=]|\bexcept\s+[\w.(), ]+,\s*\w+\s*:"""
+    r"""(^|[:;])\s*exec\s+[^\s(=]|\bexcept\s+[\w.(), ]+,\s*\w+\s*:|(^|[:;])\s*print\s*\([^()]*\)\s*["']"""
     r"""|\braise\s+[\w.]+\s*,|<>|`.+`|\bur["']|\b\d+L\b|[(,=]\s*0[0-7]{3}\b|\blambda\s*\(|\bdef\s+\w+\((.*,\s*)?\("""
 )
-_F_STRING = re.compile(r"""^[^#"']*(?<![\w%\\])(?i:f|rf|fr)["'].*\{""")
+_WRITE = re.compile(r"\bstdout\b(?!\.flush)")
+_F_STRING = re.compile(r"""\b(?i:f|rf|fr)["']""")
+_PRINT_KEYWORD = re.compile(r"\bprint\s*\(.*\b(sep|end|file|flush)\s*=")
 _OLD_NAMES = {"xrange", "unicode", "raw_input", "basestring", "unichr", "long", "cmp", "reduce", "reload", "execfile"}
 _OLD_METHODS = {"has_key", "iteritems", "iterkeys", "itervalues", "setdefaultencoding"}
 _OLD_IMPORTS = {
@@ -26,12 +36,32 @@ _NEW_IMPORTS = {"pathlib", "statistics", "dataclasses", "typing", "urllib.parse"
 _NEW_NODES = (ast.JoinedStr, ast.NamedExpr, ast.AnnAssign, ast.Nonlocal, ast.YieldFrom, ast.AsyncFunctionDef, ast.Match)
 
 
+class Kind(Enum):
+    """What a line shows. The values are for messages."""
+
+    SHEBANG_2 = "names Python 2"
+    PRINT_STATEMENT = "a print statement, as in Python 2"
+    OLD_SYNTAX = "Python 2's syntax"
+    SLIP = "Python 2, or a slip in Python 3"
+    PRINT_CALL = "print with parentheses, as in Python 3"
+    PRINT_OF_SEVERAL = "would print a tuple in Python 2"
+    WRITE = "writes output in either Python"
+    ONLY_3 = "Python 3 only"
+
+
+_OLD_KINDS = (Kind.SHEBANG_2, Kind.PRINT_STATEMENT, Kind.OLD_SYNTAX, Kind.SLIP)
+
+
 @dataclass(frozen=True)
 class Sign:
-    major: int
+    kind: Kind
     script: str
     number: int
     line: str
+
+    @property
+    def major(self) -> int:
+        return 2 if self.kind in _OLD_KINDS else 3
 
     def __str__(self) -> str:
         return f"{self.script}, line {self.number}: {self.line.strip()[:80]}"
@@ -50,30 +80,85 @@ def modules(folder: Path, scripts: Iterable[str]) -> list[str]:
             for path in (folder / option for stem in stems for option in (f"{stem}.py", stem / "__init__.py")):
                 if path.is_file() and path.resolve().is_relative_to(folder):
                     name = path.resolve().relative_to(folder).as_posix()
-                    found += [name] * (name not in found)
+                    if name not in found:
+                        found.append(name)
     return found
 
 
-def decisive_sign(folder: Path, scripts: Iterable[str]) -> Sign | None:
-    """The line that shows which Python a job is written for. Any sign of Python 3 rules out Python 2."""
-    found = [sign for name in modules(folder, scripts) for sign in signs(name, folder / name)]
-    return max(found, key=lambda sign: sign.major, default=None)
+def decisive_sign(folder: Path, scripts: Iterable[str], expects_2: bool = False) -> Sign | None:
+    """The line that shows which Python a job is written for; None if no line speaks against the expected one.
+
+    Where both readings stand it raises, since the wrong one could run to the end with another meaning of `/`.
+    """
+    scripts = list(scripts)
+    found = [sign for name in modules(folder, scripts) for sign in _signs(name, folder / name, name in scripts)]
+    old, shebangs, only_3 = _of(found, *_OLD_KINDS), _of(found, Kind.SHEBANG_2), _of(found, Kind.ONLY_3)
+    new = only_3 + _of(found, Kind.PRINT_OF_SEVERAL)
+    if not old or (only_3 and not shebangs):
+        return next(iter(new), None)
+    if shebangs and not new:
+        return shebangs[0]
+    if not only_3 and _is_old_throughout(found):
+        return _of(found, Kind.PRINT_STATEMENT, Kind.OLD_SYNTAX)[0]
+    if expects_2 and not new:
+        return None
+    shown = old[:5] + (new + _of(found, Kind.PRINT_CALL))[:3]
+    raise UsageError(
+        "This job could be Python 2, or Python 3 with a mistake, and `/` divides differently in the two:\n"
+        + "\n".join(f"  {sign}  ({sign.kind.value})" for sign in shown),
+        f"Say which with `--python 2.7` or `--python {settings.IMAGE_PYTHON}`, or with python in job.toml.",
+    )
 
 
-def signs(name: str, path: Path) -> list[Sign]:
-    lines = _text(path).split("\n")
-    found: list[tuple[int, int]] = []
+def _of(found: Iterable[Sign], *kinds: Kind) -> list[Sign]:
+    return [sign for sign in found if sign.kind in kinds]
+
+
+def _is_old_throughout(found: list[Sign]) -> bool:
+    """Whether Python 2's syntax is the job's habit, and not a slip or one pasted script."""
+    old = _of(found, Kind.PRINT_STATEMENT, Kind.OLD_SYNTAX)
+    if calls := _of(found, Kind.PRINT_CALL):
+        olds, news = Counter(sign.script for sign in old), Counter(sign.script for sign in calls)
+        return not _of(found, Kind.PRINT_OF_SEVERAL) and all(olds[name] > 2 * news[name] for name in news)
+    is_all_the_output = bool(_of(old, Kind.PRINT_STATEMENT)) and not _of(found, Kind.WRITE)
+    return len(old) > 1 or is_all_the_output
+
+
+def _signs(name: str, path: Path, is_script: bool) -> list[Sign]:
+    text = _text(path)
+    code = _STRING_OR_COMMENT.sub(_emptied, text)
+    lines = text.split("\n")
+
+    def matching(pattern: re.Pattern[str], kind: Kind) -> list[tuple[int, Kind]]:
+        return [(number, kind) for number, line in enumerate(code.split("\n"), 1) if pattern.search(line)]
+
+    found = matching(_WRITE, Kind.WRITE)
     if (words := commands.shebang(path)) and (version := commands.python_version(words[0])):
-        found.append((int(version[0]), 1))
+        # A module is never started by its first line, so a borrowed one may keep any.
+        old_kind = Kind.SHEBANG_2 if is_script else Kind.SLIP
+        found.append((1, old_kind if version.startswith("2") else Kind.ONLY_3))
+    if "print_function" not in code:
+        found += matching(_PRINT_CALL, Kind.PRINT_CALL)
     try:
-        found += _in_tree(parse(path.read_bytes()))
+        found += _in_tree(parse(text.encode()))
     except (SyntaxError, ValueError) as error:
-        number = getattr(error, "lineno", None) or 1
-        # Python 2 took a tab for eight spaces.
-        if isinstance(error, TabError) or _OLD_SYNTAX.search(lines[min(number, len(lines)) - 1]):
-            found.append((2, number))
-            found += [(3, at) for at, line in enumerate(lines, 1) if _F_STRING.match(line)]
-    return [Sign(major, name, number, lines[min(number, len(lines)) - 1]) for major, number in found]
+        if isinstance(error, TabError):  # Python 2 took a tab for eight spaces.
+            found.append((error.lineno or 1, Kind.SLIP))
+        found += matching(_PRINT_STATEMENT, Kind.PRINT_STATEMENT)
+        found += matching(_OLD_SYNTAX, Kind.OLD_SYNTAX) + matching(_F_STRING, Kind.ONLY_3)
+        if "print_function" not in code:
+            found += matching(_PRINT_KEYWORD, Kind.ONLY_3)
+        with contextlib.suppress(SyntaxError, ValueError):  # Without its print statements, the rest may be readable.
+            found += _in_tree(parse(_PRINT_STATEMENT.sub(r"\1\2_ = ", code).expandtabs().encode()))
+    in_order = sorted(dict.fromkeys(found), key=lambda pair: pair[0])
+    return [Sign(kind, name, number, lines[min(number, len(lines)) - 1]) for number, kind in in_order]
+
+
+def _emptied(found: re.Match[str]) -> str:
+    """Nothing for a comment; for a string, an empty one on as many lines."""
+    if found[0].startswith("#"):
+        return ""
+    return "'''" + "\n" * found[0].count("\n") + "'''"
 
 
 def parse(source: bytes) -> ast.Module:
@@ -89,16 +174,26 @@ def _text(path: Path) -> str:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def _in_tree(tree: ast.Module) -> list[tuple[int, int]]:
+def _in_tree(tree: ast.Module) -> list[tuple[int, Kind]]:
     nodes = list(ast.walk(tree))
     bound = {getattr(node, "name", None) for node in nodes} | {getattr(node, "asname", None) for node in nodes}
     bound |= {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
     bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    certain = list(_unguarded(tree))
-    old = sorted(node.lineno for node in certain if isinstance(node, ast.expr | ast.stmt) and _is_old(node, bound))
-    prints = "print_function" not in bound and not old
-    new = sorted(node.lineno for node in certain if isinstance(node, ast.expr | ast.stmt) and _is_new(node, prints))
-    return [(2, number) for number in old[:1]] + [(3, number) for number in new[:1]]
+    certain = (node for node in _unguarded(tree) if isinstance(node, ast.expr | ast.stmt))
+    return [(node.lineno, kind) for node in certain if (kind := _kind(node, bound))]
+
+
+def _kind(node: ast.AST, bound: set[str | None]) -> Kind | None:
+    match node:
+        case ast.BinOp(ast.Name("print")):  # print >>sys.stderr
+            return Kind.OLD_SYNTAX
+        case ast.Call(ast.Name("print"), arguments, keywords) if "print_function" not in bound:
+            if keywords or any(isinstance(argument, ast.Starred) for argument in arguments):
+                return Kind.ONLY_3
+            return Kind.PRINT_OF_SEVERAL if len(arguments) > 1 else None
+    if _is_old(node, bound):
+        return Kind.SLIP
+    return Kind.ONLY_3 if _is_new(node) else None
 
 
 def _unguarded(node: ast.AST) -> Iterator[ast.AST]:
@@ -132,17 +227,16 @@ def _is_old(node: ast.AST, bound: set[str | None]) -> bool:
             return name in _OLD_NAMES and name not in bound and "*" not in bound
         case ast.Call(ast.Attribute(owner, method)) if method in _OLD_METHODS:
             return method not in bound and "pandas" not in bound and ast.unparse(owner) != "six"
-        case ast.BinOp(ast.Name("print")):  # print >>sys.stderr
+        case ast.Expr(ast.Name("print") | ast.Subscript(ast.Name("print"))):
             return True
-        case ast.Expr(ast.BinOp(ast.Call(ast.Name("print")), ast.Mod() | ast.Add())):
-            return True
+        case ast.BinOp(first) | ast.Attribute(first) | ast.Expr(ast.Tuple([first, *_])):  # print (a) % b
+            if isinstance(first, ast.Call) and ast.unparse(first.func) == "print":
+                return True
     return not _dotted_names(node).isdisjoint(_OLD_IMPORTS)
 
 
-def _is_new(node: ast.AST, prints_count: bool) -> bool:
+def _is_new(node: ast.AST) -> bool:
     match node:
-        case ast.Call(ast.Name("print"), arguments, keywords):
-            return prints_count and (len(arguments) > 1 or bool(keywords))
         case ast.Attribute(ast.Attribute(ast.Name("sys")), "buffer"):
             return True
         case ast.FunctionDef(args=arguments, returns=returns):

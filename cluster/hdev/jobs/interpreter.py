@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import unquote
 
 from hdev import settings
 from hdev.errors import UsageError
@@ -12,10 +13,6 @@ from hdev.jobs import dialect
 from hdev.jobs.model import Job
 from hdev.jobs.python import Python
 from hdev.storage.formats import Conversion
-
-_LOCAL_REFERENCE = re.compile(
-    r"(?m)^\s*(-[rcf]|--requirement|--constraint|--find-links|-e|(?=\.|\S+\.whl\b))[= ]*(\S+)"
-)
 
 
 def choose(job: Job, project_default: str | None, listener: Listener) -> Python:
@@ -28,23 +25,43 @@ def requirements(folder: Path) -> dict[str, bytes]:
     if not (folder / "requirements.txt").is_file():
         return {}
     found: dict[str, bytes] = {}
-    pending = [folder / "requirements.txt"]
-    for path in pending:
-        name = path.relative_to(folder).as_posix()
-        if name in found:
-            continue
-        found[name] = path.read_bytes()
-        for _, target in _LOCAL_REFERENCE.findall(_text(found[name])) if path.suffix == ".txt" else ():
-            if "://" in target:
-                continue
-            named = Path(os.path.abspath(path.parent / target))
-            if not named.exists() or not named.is_relative_to(folder):
-                raise UsageError(f"{path} refers to {target}, which is not in the job's folder.", "Copy it there.")
-            inside = sorted(named.rglob("*")) if named.is_dir() else [named]
-            pending += [
-                file for file in inside if file.is_file() and "/." not in f"/{file.relative_to(folder).as_posix()}"
-            ]
+    listings = [folder / "requirements.txt"]
+    for listing in listings:
+        found[listing.relative_to(folder).as_posix()] = listing.read_bytes()
+        nested, packages = _references(listing)
+        listings += [path for target in nested if (path := _own(target, listing, folder)) not in listings]
+        for named in (_own(target, listing, folder) for target in packages):
+            for file in sorted(named.rglob("*")) if named.is_dir() else [named]:
+                name = file.relative_to(folder).as_posix()
+                if file.is_file() and "/." not in f"/{name}":
+                    found[name] = file.read_bytes()
     return found if requirement_lines(found) else {}
+
+
+def _references(listing: Path) -> tuple[list[str], list[str]]:
+    """The local paths that it names: other requirements files, and packages or folders of them."""
+    from pip_requirements_parser import RequirementsFile  # Slow to import, and most jobs have no requirements.
+
+    try:
+        parsed = RequirementsFile.from_file(str(listing))
+    except UnicodeError as error:
+        raise UsageError(f"{listing} cannot be read: {error}.", "Save it as UTF-8.") from error
+
+    def given(*keys: str) -> list[str]:
+        return [target for line in parsed.options for key in keys for target in line.options.get(key, ())]
+
+    def local(targets: list[str]) -> list[str]:
+        return [unquote(target.removeprefix("file:")) for target in targets if "://" not in target]
+
+    links = [requirement.link.url for requirement in parsed.requirements if requirement.link]
+    return local(given("requirements", "constraints")), local(given("find_links") + links)
+
+
+def _own(target: str, listing: Path, folder: Path) -> Path:
+    named = Path(os.path.abspath(listing.parent / target))
+    if not named.exists() or not named.is_relative_to(folder):
+        raise UsageError(f"{listing} refers to {target}, which is not in the job's folder.", "Copy it there.")
+    return named
 
 
 def requirement_lines(files: Mapping[str, bytes]) -> list[str]:
@@ -60,14 +77,20 @@ def _text(listing: bytes) -> str:
 
 def _from_source(job: Job, default: str | None, listener: Listener) -> str:
     python3 = default if default and default != "2.7" else settings.IMAGE_PYTHON
-    for program in (program for step in job.steps for program in step.programs().values()):
-        if hint := program.python_hint:
-            version = {"2": "2.7", "3": python3}.get(hint, hint)
-            settings.check_python(version, f"The Python of `{program.text}`")
-            return version
+    hinted = [program for step in job.steps for program in step.programs().values() if program.python_hint]
+    if len({program.python_hint[0] for program in hinted}) > 1:
+        raise UsageError(
+            f"A job runs on one Python, and its commands name two: {', '.join(program.text for program in hinted)}.",
+            f"Say which with `--python 2.7` or `--python {python3}`, or with python in job.toml.",
+        )
+    if hinted:
+        hint = hinted[0].python_hint
+        version = {"2": "2.7", "3": python3}.get(hint, hint)
+        settings.check_python(version, f"The Python of `{hinted[0].text}`")
+        return version
     if default == python3:
         return python3
-    sign = dialect.decisive_sign(job.folder, job.scripts())
+    sign = dialect.decisive_sign(job.folder, job.scripts(), expects_2=default == "2.7")
     version = {2: "2.7", 3: python3}[sign.major] if sign else default or python3
     if version != (default or python3):
         listener(Note(f"Python {version}, because of {sign}"))
