@@ -36,6 +36,11 @@ class Program:
         return replace(self, words=(*self.words, *arguments)) if self.script else self
 
 
+def is_none(text: str | None) -> bool:
+    """As in `--combiner none`."""
+    return text is not None and text.lower() == "none"
+
+
 def curly_quotes(text: str) -> UsageError:
     return UsageError(
         f"{text} has curly quotes, which a web page or a word processor put there.",

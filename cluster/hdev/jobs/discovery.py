@@ -30,11 +30,27 @@ class Scripts:
 
 
 def role_of(name: str) -> str | None:
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", PurePosixPath(name).stem)]
+    words = _words(name)
     if "test" in words or any(word.startswith("mapred") for word in words):
         return None
     roles = [role for role, pattern in _ROLE_WORDS.items() if any(map(pattern.fullmatch, words))]
     return roles[0] if len(roles) == 1 else None
+
+
+def _words(name: str) -> list[str]:
+    stem = PurePosixPath(name).stem
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Za-z]+", stem)]
+
+
+def _belongs(combiner: str, mapper: str, reducer: str) -> bool:
+    """The three are in one folder, and their names differ only in the role."""
+
+    def rest(name: str, role: str) -> tuple[PurePosixPath, str]:
+        return PurePosixPath(name).parent, re.sub(role, "", "".join(_words(name)), count=1)
+
+    # Beside mapper.py, a combine.py may as well merge the results.
+    word = "combiner" if "mapper" in mapper.lower().rpartition("/")[2] else "combiner?"
+    return rest(combiner, word) == rest(mapper, "map(p?er)?") == rest(reducer, "reducer?|red")
 
 
 def is_mrjob(path: Path) -> bool:
@@ -58,7 +74,10 @@ def survey(folder: Path, names: Iterable[str]) -> Scripts:
         is_driver = not name.endswith(".py") and re.search(rb"(?m)^[^#\n]*(hadoop|mapred) +(jar|streaming)", text)
         if name in mrjobs or (is_module and not reads) or is_driver:
             continue
-        if role := role_of(name):
+        role = role_of(name)
+        if role == "combiner" and not reads:
+            continue
+        if role:
             by_role[role].append(name)
         elif reads and not is_module:
             unnamed.append(name)
@@ -68,7 +87,7 @@ def survey(folder: Path, names: Iterable[str]) -> Scripts:
 
 def choose(folder: Path, scripts: Scripts, wanted: Collection[str], taken: Collection[str]) -> dict[str, str]:
     """A script for each wanted role that has one; or, under the key `mrjob`, the job's one file."""
-    open_roles = {role: scripts.by_role[role] for role in wanted}
+    open_roles = {role: scripts.by_role[role] for role in wanted if role != "combiner"}
     if scripts.mrjobs and "mapper" in wanted:
         rivals = [*scripts.mrjobs, *open_roles["mapper"]]
         if len(rivals) == 1:
@@ -95,16 +114,24 @@ def choose(folder: Path, scripts: Scripts, wanted: Collection[str], taken: Colle
             f"{folder} has no script named like a reducer, but {wording.some(unnamed)} could be one.",
             "Name it with --reducer, or give `--reducers 0` for a map-only job.",
         )
-    return {role: names[0] for role, names in open_roles.items() if names}
+    chosen = {role: names[0] for role, names in open_roles.items() if names}
+    match scripts.by_role["combiner"]:
+        case [only] if "combiner" in wanted and len(chosen) == 2 and _belongs(only, **chosen):
+            chosen["combiner"] = only
+    return chosen
 
 
 def _draft(scripts: Scripts) -> str:
     """A job.toml for a numbered series. Such steps often do not chain in order, so it is never run unasked."""
     steps: dict[int, dict[str, str]] = {}
-    for role, names in scripts.by_role.items():
-        for name in names:
+    for role in ("mapper", "reducer"):
+        for name in scripts.by_role[role]:
             number = re.search(r"(\d+)\D*$", name)
             steps.setdefault(int(number[1]) if number else -1, {}).setdefault(role, name)
+    for step in steps.values():
+        own = [name for name in scripts.by_role["combiner"] if len(step) == 2 and _belongs(name, **step)]
+        if len(own) == 1:
+            step["combiner"] = own[0]
     if len(steps) < 2 or max(steps) < 0:
         return ""
     tables = (

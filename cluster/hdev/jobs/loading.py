@@ -142,6 +142,8 @@ def _discover(folder: Path, mrjob: str | None, own: dict[str, Any], flagged: lis
         own.update(reducer=None, reducers=0)
     if not mrjob:
         wanted = [role for role in ROLES if own[role] is None and (role == "mapper" or own["reducers"] != 0)]
+        if commands.is_none(own["combiner"]):
+            own["combiner"] = None
         taken = [_program(own[role], folder, role, where).script or "" for role in ROLES if own[role]]
         if wanted:
             scripts = discovery.survey(folder, manifest.scan(folder).sizes)
@@ -149,7 +151,8 @@ def _discover(folder: Path, mrjob: str | None, own: dict[str, Any], flagged: lis
             mrjob = chosen.pop("mrjob", None)
             own.update(chosen)
     if mrjob:
-        for role in flagged:
+        if flagged:
+            role = flagged[0]
             raise UsageError(f"{mrjob} is an mrjob job, which has its own {role}.", f"Leave out {flag(role)}.")
         own.update(mapper=mrjob, reducer=None, combiner=None)
     return mrjob
