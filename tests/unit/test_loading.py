@@ -171,3 +171,40 @@ def test_a_huge_job_is_refused_with_its_largest_files(job):
         file.truncate(manifest.MOST_BYTES)
     with pytest.raises(UsageError, match=r"100\.0 MB  dump\.tar(.|\n)*\.hdevignore"):
         manifest.check_size(folder, manifest.scan(folder))
+
+
+def trio(*names):
+    return dict.fromkeys(names, READS)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "mapper.py reducer.py combiner.py",
+        "src/wc_map.py src/wc_red.py src/wc_combine.py",
+        "WcMapper2.py WcReducer2.py WcCombiner2.py",
+    ],
+)
+def test_l8_a_combiner_that_belongs_is_found(job, names):
+    assert roles(job(trio(*names.split()))) == dict(zip(("mapper", "reducer", "combiner"), names.split(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        (trio("combiner1.py"), {}),
+        (trio("combine_results.py"), {}),
+        (trio("combine.py"), {}),
+        (trio("old/combiner.py"), {}),
+        (trio("combiner.py", "combiner_old.py"), {}),
+        ({"combiner.py": "open('a')"}, {}),
+        (trio("combiner.py"), {"reducer": "reducer.py"}),
+        (trio("combiner1.py", "mapper2.py", "reducer2.py"), {"mapper": "mapper2.py", "reducer": "reducer2.py"}),
+        (trio("combiner.py"), {"combiner": "none"}),
+        (trio("combiner.py") | {"job.toml": "combiner = 'NONE'"}, {}),
+        ({"job.toml": "combiner = 'reducer.py'"}, {"combiner": "None"}),
+        ({"job.toml": "[[steps]]\nreducer = 'reducer.py'\ncombiner = 'none'"}, {}),
+    ],
+)
+def test_l8_any_other_combiner_is_passed_over(job, files, options):
+    assert set(roles(job(WORDCOUNT | files), **options)) == {"mapper", "reducer"}

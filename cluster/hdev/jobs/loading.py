@@ -179,6 +179,8 @@ def _pipeline(
         if not (own.mapper or own.reducer):
             raise UsageError(f"{place} has neither mapper nor reducer.", 'Add one, as in mapper = "mapper.py".')
         own.mapper = own.mapper or "cat"
+        if commands.is_none(own.combiner):
+            own.combiner = None
         steps.append(_step(own, [shared[0], (own, folder, place), shared[1]], folder, place))
     return steps
 
