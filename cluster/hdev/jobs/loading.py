@@ -161,6 +161,8 @@ def _discover(folder: Path, mrjob: str | None, own: dict[str, Any], flagged: lis
         own.update(reducer=None, reducers=0)
     if not mrjob:
         wanted = [role for role in ROLES if own[role] is None and (role == "mapper" or own["reducers"] != 0)]
+        if commands.is_none(own["combiner"]):
+            own["combiner"] = None
         taken = [_program(own[role], folder, role, where).script or "" for role in ROLES if own[role]]
         if wanted:
             scripts = discovery.survey(folder, manifest.scan(folder).sizes)
@@ -168,7 +170,8 @@ def _discover(folder: Path, mrjob: str | None, own: dict[str, Any], flagged: lis
             mrjob = chosen.pop("mrjob", None)
             own.update(chosen)
     if mrjob:
-        for role in flagged:
+        if flagged:
+            role = flagged[0]
             raise UsageError(f"{mrjob} is an mrjob job, which has its own {role}.", f"Leave out {flag(role)}.")
         own.update(mapper=mrjob, reducer=None, combiner=None)
     return mrjob
@@ -197,6 +200,8 @@ def _pipeline(
         own.mapper = own.mapper or "cat"
         if own.reducer is None and own.reducers is None:  # The step's own count is not one meant for the others.
             own.reducers = properties.number(properties.current(own.properties), properties.REDUCES)
+        if commands.is_none(own.combiner):
+            own.combiner = None
         steps.append(_step(own, [shared[0], (own, folder, place), shared[1]], folder, place))
     return steps
 
