@@ -4,12 +4,13 @@ import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 from hdev import bundled, events
-from hdev.engine import doctor, images, inventory, lifecycle, readiness
+from hdev.engine import doctor, images, inventory, readiness, stopping
 from hdev.engine.docker_api import Engine
 from hdev.engine.doctor import Check
 from hdev.engine.inventory import Status, Urls
@@ -82,8 +83,14 @@ class Cluster(Workspace):
     def urls(self) -> Urls:
         return self._live(readiness.FOR_FILES).found.status().urls
 
-    def up(self, *, reset: bool = False, force: bool = False) -> Status:
-        """Builds the images if needed, starts or repairs the cluster, and waits until a job can run."""
+    def up(self, *, reset: bool = False, force: bool = False, adopt: str | None = None) -> Status:
+        """Builds the images if needed, starts or repairs the cluster, and waits until a job can run.
+
+        `reset` drops the flags of earlier calls. `force` applies a change even though that ends running jobs.
+        `adopt` is the id of a cluster whose folder is gone, which becomes this project's.
+        """
+        if adopt:
+            self._lifecycle.adopt(adopt)
         live = self._lifecycle.up(self._flags, reset=reset, force=force)
         self._engine.listener(Activity(""))
         return live.found.status()
@@ -98,7 +105,9 @@ class Cluster(Workspace):
 
     def status(self) -> Status:
         found = self._lifecycle.look()
-        return found.status() if found.state != "absent" else Status(self.name, None, str(self.project), "absent")
+        if found.state == "absent":
+            return Status(self.name, None, str(self.project), "absent")
+        return replace(found.status(), project=str(self.project))  # Its labels may not know of a rename yet.
 
     def doctor(self) -> Iterator[Check]:
         return doctor.examine(self._lifecycle)
@@ -158,13 +167,13 @@ def clusters(listener: Listener = events.ignore) -> list[Status]:
 def stop_cluster(cluster_id: str, listener: Listener = events.ignore) -> None:
     """By the `id` that `clusters` gives."""
     engine = Engine(listener)
-    lifecycle.stop(engine, lifecycle.find(engine, cluster_id))
+    stopping.stop(engine, inventory.find(engine, cluster_id))
 
 
 def destroy_cluster(cluster_id: str, listener: Listener = events.ignore) -> None:
     """By the `id` that `clusters` gives. Its folder need not exist."""
     engine = Engine(listener)
-    lifecycle.remove(engine, lifecycle.find(engine, cluster_id))
+    stopping.remove(engine, inventory.find(engine, cluster_id))
 
 
 def _refuse_host_paths(arguments: Sequence[str], jobs: Path) -> None:

@@ -1,16 +1,25 @@
 """The folder that a cluster belongs to."""
 
-import json
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from hdev.errors import UsageError
+from hdev.folder_identity import FolderIdentity
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+
+class Marker(msgspec.Struct, frozen=True):
+    """`.hdev/project.json`. It is copied with its project, so it says which folder it was written for."""
+
+    id: str
+    folder: FolderIdentity | None = None
 
 
 @dataclass(frozen=True)
@@ -32,11 +41,6 @@ class Project:
     def is_marked(self) -> bool:
         return os.path.isfile(self.root / "hdev.toml") or os.path.isdir(self.root / ".hdev")
 
-    @property
-    def inode(self) -> str:
-        """Tells this folder from a later one at the same path."""
-        return str(self.root.stat().st_ino)
-
     def generated(self, *names: str) -> Path:
         """A folder under `.hdev/`, made if it is missing."""
         folder = self.root.joinpath(".hdev", *names)
@@ -50,10 +54,11 @@ class Project:
             ) from error
         return folder
 
-    def lock(self, name: str) -> "BaseFileLock":
+    def lock(self, name: str, thread_local: bool = True) -> "BaseFileLock":
         from filelock import FileLock  # Kept off the path of pytest runs that use no cluster.
 
-        return FileLock(self._lock_file(name))
+        self.generated("locks")
+        return FileLock(self._lock_file(name), thread_local=thread_local)
 
     def is_locked(self, name: str) -> bool:
         """By a living process: a killed one cannot leave a lock held."""
@@ -65,29 +70,33 @@ class Project:
         except TimeoutError:
             return True
 
+    def held_locks(self, prefix: str) -> list[str]:
+        """Of locks that are used once. Those that killed processes left are removed."""
+        held = []
+        for path in self.generated("locks").glob(f"{prefix}*.lock"):
+            if self.is_locked(path.stem):
+                held.append(path.stem)
+            else:
+                self.forget_lock(path.stem)
+        return held
+
     def forget_lock(self, name: str) -> None:
         """For a lock whose name will never be used again."""
         self._lock_file(name).unlink(missing_ok=True)
 
     def _lock_file(self, name: str) -> Path:
-        return self.generated("locks") / f"{name}.lock"
+        return self.root / ".hdev" / "locks" / f"{name}.lock"
 
-    def remembered_id(self) -> str | None:
-        """The id in `.hdev/`, unless that came here in a copy of another project."""
-        marker = _read_marker(self.root)
-        if not marker:
+    def marker(self) -> Marker | None:
+        try:
+            return msgspec.json.decode((self.root / ".hdev" / "project.json").read_bytes(), type=Marker)
+        except (OSError, msgspec.DecodeError):
             return None
-        origin = Path(marker["path"])
-        if origin != self.root:
-            if _read_marker(origin).get("id") == marker["id"] and not origin.samefile(self.root):
-                return None
-            self.remember_id(marker["id"])
-        return marker["id"]
 
-    def remember_id(self, project_id: str) -> None:
+    def mark(self, project_id: str) -> None:
         folder = self.generated()
         draft = folder / f"project.{os.urandom(4).hex()}"
-        draft.write_text(json.dumps({"id": project_id, "path": str(self.root)}))
+        draft.write_bytes(msgspec.json.encode(Marker(project_id, FolderIdentity.of(self.root))))
         draft.replace(folder / "project.json")
 
     def new_id(self) -> str:
@@ -98,11 +107,3 @@ class Project:
         """A name for `path` that still holds after the project is moved."""
         path = path.resolve()
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
-
-
-def _read_marker(root: Path) -> dict[str, str]:
-    try:
-        marker = json.loads((root / ".hdev" / "project.json").read_bytes())
-        return {"id": marker["id"], "path": marker["path"]}
-    except (OSError, ValueError, KeyError):
-        return {}

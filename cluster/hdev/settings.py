@@ -41,13 +41,13 @@ def resolve(root: Path, held: HeldFlags, given: Mapping[str, Any]) -> tuple[Sett
     flags = {key: pair for key, pair in held.items() if pair[1] == in_file.get(key)}
     flags.update({key: (value, in_file.get(key)) for key, value in _by_key(given).items()})
 
-    merged: dict[str, Any] = {"properties": {}}
-    for key, value in {**in_file, **{key: pair[0] for key, pair in flags.items()}}.items():
-        if key.startswith(_PROPERTY):
-            merged["properties"][key.removeprefix(_PROPERTY)] = value
-        else:
-            merged[key] = value
+    merged = _as_table({**in_file, **{key: pair[0] for key, pair in flags.items()}})
     return _checked(merged, "The cluster's options"), flags
+
+
+def flag_values(held: HeldFlags) -> dict[str, Any]:
+    """In the shape of hdev.toml."""
+    return _as_table({key: pair[0] for key, pair in held.items()})
 
 
 def megabytes(memory: str, where: str = "memory") -> int:
@@ -67,6 +67,16 @@ def _by_key(values: Mapping[str, Any]) -> dict[str, Any]:
     properties = tomlfile.flatten(values.get("properties") or {}, "properties")
     plain = {key: value for key, value in values.items() if key != "properties" and value is not None}
     return plain | {_PROPERTY + name: value for name, value in properties.items()}
+
+
+def _as_table(by_key: Mapping[str, Any]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in by_key.items():
+        if key.startswith(_PROPERTY):
+            table.setdefault("properties", {})[key.removeprefix(_PROPERTY)] = value
+        else:
+            table[key] = value
+    return table
 
 
 def _checked(table: Mapping[str, Any], where: str) -> Settings:

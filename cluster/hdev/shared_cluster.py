@@ -69,5 +69,4 @@ class SharedCluster:
             (self._project.generated("pytest") / self._token).unlink()
 
     def _is_in_use(self) -> bool:
-        locks = self._project.generated("locks").glob(f"{_USER}*.lock")
-        return any(self._project.is_locked(path.stem) for path in locks)
+        return bool(self._project.held_locks(_USER))

@@ -43,7 +43,8 @@ def read(path: Path) -> dict[str, Any]:
 
 def convert(table: Mapping[str, Any], schema: type[Schema], where: str) -> Schema:
     known = schema.__struct_fields__
-    for key in table.keys() - set(known):
+    if unknown := [key for key in table if key not in known]:
+        key = unknown[0]
         raise UsageError(f"{where}: unknown key {key}.", f"{nearest(key, known)}The keys are {', '.join(known)}.")
     flat = {key: flatten(value, f"{where}: {key}") for key, value in table.items() if key in ("properties", "cmdenv")}
     try:

@@ -1,13 +1,17 @@
 """Fills one folder of the `pythons` volume. It runs as root, in a container of its own.
 
 Usage: install_python.py FOLDER VERSION EXECUTABLE
+
+It ends as soon as its stdin does, which hdev holds open.
 """
 
 import asyncio
+import json
 import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 REQUEST = Path(__file__).parent
@@ -15,7 +19,8 @@ BAD_REQUEST = 2
 
 
 def pip(executable: str, *words: str) -> int:
-    return subprocess.call([executable, "-m", "pip", "install", "--no-cache-dir", "--progress-bar=off", *words])
+    command = [executable, "-m", "pip", "install", "--no-cache-dir", "--no-input", "--progress-bar=off", *words]
+    return subprocess.call(command, stdin=subprocess.DEVNULL)
 
 
 def install_interpreter(folder: Path, version: str, executable: str) -> int:
@@ -25,13 +30,13 @@ def install_interpreter(folder: Path, version: str, executable: str) -> int:
     import rattler
     from rattler.exceptions import SolverError
 
-    async def fetch() -> None:
+    async def solve_and_install() -> None:
         wanted = [f"python {version}.*", "pip", "setuptools <81", "pyyaml"]
         records = await rattler.solve(["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect())
         await rattler.install(records, folder, show_progress=False)
 
     try:
-        asyncio.run(fetch())
+        asyncio.run(solve_and_install())
     except SolverError as error:
         print("conda-forge has no Python %s for this platform: %s" % (version, error))
         return BAD_REQUEST
@@ -46,36 +51,52 @@ def install_packages(folder: Path, executable: str) -> int:
     return BAD_REQUEST if pip(executable, "--user", "--no-warn-script-location", "-r", "requirements.txt") else 0
 
 
+def fetch(folder: Path, version: str, executable: str) -> int:
+    os.environ.update(
+        json.loads((REQUEST / "proxies.json").read_bytes()),
+        PIP_CONFIG_FILE=str(REQUEST / "pip.conf"),
+        PIP_BREAK_SYSTEM_PACKAGES="1",
+        PIP_DISABLE_PIP_VERSION_CHECK="1",
+        PIP_ROOT_USER_ACTION="ignore",
+        PIP_NO_PYTHON_VERSION_WARNING="1",
+    )
+    trusted = Path("/etc/ssl/certs/ca-certificates.crt")
+    if (REQUEST / "ca.pem").exists():
+        trusted.write_bytes(trusted.read_bytes() + (REQUEST / "ca.pem").read_bytes())
+    os.environ.update(SSL_CERT_FILE=str(trusted), PIP_CERT=str(trusted))
+    if Path(executable).is_relative_to(folder):
+        return install_interpreter(folder, version, executable)
+    return install_packages(folder, executable)
+
+
+def end_with_stdin(complete: threading.Event) -> None:
+    while os.read(0, 65536):
+        pass
+    os._exit(0 if complete.is_set() else 1)
+
+
 def main(folder: Path, version: str, executable: str) -> int:
     marker = folder.with_name(folder.name + ".complete")
     if marker.exists():
         return 0
+    complete = threading.Event()
+    watch = threading.Thread(target=end_with_stdin, args=[complete], daemon=True)
+    watch.start()
     shutil.rmtree(folder, ignore_errors=True)
     saved = REQUEST / "saved.tar"
-    if saved.exists() and subprocess.call(["tar", "-xf", saved, "-C", folder.parent]) == 0:
-        code = 0
-    else:
+    restored = saved.exists() and subprocess.call(["tar", "-xf", saved, "-C", folder.parent]) == 0
+    if not restored:
         print("hdev: fetching", flush=True)
         shutil.rmtree(folder, ignore_errors=True)
-        os.environ.update(
-            PIP_CONFIG_FILE=str(REQUEST / "pip.conf"),
-            PIP_BREAK_SYSTEM_PACKAGES="1",
-            PIP_DISABLE_PIP_VERSION_CHECK="1",
-            PIP_ROOT_USER_ACTION="ignore",
-            PIP_NO_PYTHON_VERSION_WARNING="1",
-        )
-        trusted = Path("/etc/ssl/certs/ca-certificates.crt")
-        if (REQUEST / "ca.pem").exists():
-            trusted.write_bytes(trusted.read_bytes() + (REQUEST / "ca.pem").read_bytes())
-        os.environ.update(SSL_CERT_FILE=str(trusted), PIP_CERT=str(trusted))
-        is_interpreter = Path(executable).is_relative_to(folder)
-        code = (
-            install_interpreter(folder, version, executable) if is_interpreter else install_packages(folder, executable)
-        )
-    if code == 0:
-        subprocess.check_call(["sync", "--file-system", folder])
-        marker.touch()
-    return code
+        if code := fetch(folder, version, executable):
+            return code
+    subprocess.check_call(["sync", "--file-system", folder])
+    marker.touch()
+    complete.set()
+    if not restored:
+        print("\nhdev: fetched", flush=True)
+        watch.join()  # hdev copies the folder out meanwhile.
+    return 0
 
 
 if __name__ == "__main__":

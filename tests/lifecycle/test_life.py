@@ -1,4 +1,4 @@
-"""One cluster's life, in order: each test leaves it running for the next."""
+"""One cluster's life. Whatever a test does to the shared cluster, the next finds it running as it was."""
 
 import json
 import shutil
@@ -15,11 +15,12 @@ NAME = "My Jobs_词频 $1"
 
 
 @pytest.fixture(scope="module")
-def life(shared):
+def born(shared):
     folder = shared.folder / NAME
     folder.mkdir()
     cli = Cli(folder)
     cli.write({"data/a.txt": "a b a\n", "jobs/mounted.txt": "mounted"})
+    cli.write({"jobs/sleep/mapper.py": "import time; time.sleep(600)"})
     with ExitStack() as stack:
         for port in (9870, 8088):
             with suppress(OSError):  # Taken already, which is as good.
@@ -31,6 +32,20 @@ def life(shared):
     cli("put", "data")
     cli.first_run = cli.json("run", "wordcount")
     return cli
+
+
+@pytest.fixture
+def life(born):
+    born("up", "--reset")
+    return born
+
+
+@pytest.fixture
+def unstarted(cli):
+    """The id of a cluster that has its containers and volumes, and has never run."""
+    cli("build")
+    cli("compose", "create")
+    return cli.json("status")["id"]
 
 
 def container_ids(cli):
@@ -74,7 +89,6 @@ def test_c1_data_logs_and_ports_survive_down_and_hdfs_takes_writes_at_once(life)
 
 
 def test_j8_a_stopped_nodemanager_is_named_before_and_during_a_run(life):
-    life.write({"jobs/sleep/mapper.py": "import time; time.sleep(600)"})
     with life.running("run", "sleep") as run:
         eventually(lambda: "map 0%" in run.stderr.readline())
         docker("kill", life.container("nodemanager-1"))
@@ -115,7 +129,6 @@ def test_the_resourcemanager_makes_its_key_only_when_https_needs_it(life):
     life("up", "-D", "yarn.resourcemanager.application-https.policy=LENIENT")
     eventually(lambda: "Created Certificate" in life("logs", "resourcemanager").stdout)
     assert life("run", "wordcount").stdout == counted("a b a")
-    life("up", "-D", "yarn.resourcemanager.application-https.policy=NONE")
 
 
 def test_the_cluster_survives_losing_dot_hdev_follows_a_rename_and_not_a_copy(life):
@@ -124,69 +137,78 @@ def test_the_cluster_survives_losing_dot_hdev_follows_a_rename_and_not_a_copy(li
     assert life("run", "wordcount").stdout == counted("a b a")
     shutil.copytree(life.folder, life.folder.with_name("copy"))
     assert Cli(life.folder.with_name("copy")).json("status")["state"] == "absent"
-    life.folder = life.folder.rename(life.folder.with_name("renamed"))
-    assert "0 files sent" in life("put", "data").stderr
-    assert life.json("status")["id"] == cluster_id
-    assert Cli(life.folder / "data").sh("cat mounted.txt").stdout == "mounted"
+    original = life.folder
+    life.folder = original.rename(original.with_name("renamed"))
+    try:
+        before = container_ids(life)
+        assert "0 files sent" in life("put", "data").stderr
+        assert "counted 2" in life("logs", life.first_run["id"]).stdout
+        assert Cli(life.folder / "data").sh("cat mounted.txt").stdout == "mounted"
+        assert container_ids(life) == before
+        assert [item["project"] for item in life.json("list") if item["id"] == cluster_id] == [str(life.folder)]
+        assert life("run", "wordcount").stdout == counted("a b a")
+    finally:
+        life.folder = life.folder.rename(original)
 
 
-def test_c13_nodes_go_up_and_down_but_datanodes_only_up(life):
-    life("up", "--workers", "2", "--datanodes", "3", "-D", "dfs.blocksize=1m", "-D", "my.own=<a&b> $x")
-    assert life.sh("hdfs getconf -confKey my.own; yarn node -list | grep -c RUNNING").stdout == "<a&b> $x\n2\n"
+def test_c13_nodes_go_up_and_down_but_datanodes_only_up(cli):
+    cli.write({"data/a.txt": "a b a\n"})
+    cli("put", "data")
+    cli("up", "--workers", "2", "--datanodes", "3", "-D", "dfs.blocksize=1m", "-D", "my.own=<a&b> $x")
+    assert cli.sh("hdfs getconf -confKey my.own; yarn node -list | grep -c RUNNING").stdout == "<a&b> $x\n2\n"
     text = "many blocks\n" * 200_000
-    client = hdfs.Client(life.urls["webhdfs"])
+    client = hdfs.Client(cli.json("status")["urls"]["webhdfs"])
     client.write("/blocks", text.encode())
     for _ in range(6):  # Each read picks its datanode anew.
         with client.read("/blocks", encoding="utf-8") as reader:
             assert reader.read() == text
-    assert life("run", "wordcount", "--input", "hdfs:/blocks").stdout == counted(text)
+    assert cli("run", "wordcount", "--input", "hdfs:/blocks").stdout == counted(text)
 
-    assert "would lose blocks" in life.error("up", "--datanodes", "2")
-    life.write({"hdev.toml": "workers = 1"})  # Editing the key ends the flag; the other flags hold.
-    life("run", "wordcount", "--input", "hdfs:data")
-    roles = [service["role"] for service in life.json("status")["services"]]
+    assert "would lose blocks" in cli.error("up", "--datanodes", "2")
+    cli.write({"hdev.toml": "workers = 1"})  # Editing the key ends the flag; the other flags hold.
+    cli("run", "wordcount", "--input", "hdfs:data")
+    roles = [service["role"] for service in cli.json("status")["services"]]
     assert (roles.count("nodemanager"), roles.count("datanode")) == (1, 3)
-    assert life.sh("hdfs getconf -confKey dfs.blocksize").stdout == "1m\n"
-    assert_whole(life)
+    assert cli.sh("hdfs getconf -confKey dfs.blocksize").stdout == "1m\n"
+    assert cli("cat", "data").stdout == "a b a\n"
 
 
-def test_a_daemon_that_dies_at_start_is_named_with_its_cause(life):
+def test_a_daemon_that_dies_at_start_is_named_with_its_cause_and_the_flag_is_not_kept(life):
     message = life.error("up", "-D", "yarn.resourcemanager.scheduler.class=no.SuchScheduler", code=3)
     assert "resourcemanager died" in message
     assert "no.SuchScheduler" in message
-    scheduler = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler"
-    life("up", "-D", f"yarn.resourcemanager.scheduler.class={scheduler}")
+    assert life.json("status")["flags"] == {}
+    life("up")
 
 
-def test_c6_a_lost_namenode_volume_is_explained_and_nothing_is_touched(life):
-    cluster_id = life.json("status")["id"]
-    docker("rm", "--force", life.container("namenode"))
-    docker("volume", "rm", f"{cluster_id}_namenode")
-    before = leftovers(cluster_id)
-    assert "Nothing was formatted or deleted" in life.error("up", code=3)
-    assert leftovers(cluster_id) == before
+def test_c6_a_lost_namenode_volume_is_explained_and_nothing_is_touched(cli, unstarted):
+    docker("rm", "--force", cli.container("namenode"))
+    docker("volume", "rm", f"{unstarted}_namenode")
+    before = leftovers(unstarted)
+    assert "Nothing was formatted or deleted" in cli.error("up", code=3)
+    assert leftovers(unstarted) == before
 
 
-def test_a_volume_of_a_newer_format_is_refused_untouched(life):
-    cluster_id = life.json("status")["id"]
-    labels = json.loads(docker("volume", "inspect", "-f", "{{json .Labels}}", f"{cluster_id}_datanode-1"))
+def test_a_volume_of_a_newer_format_is_refused_untouched(cli, unstarted):
+    labels = json.loads(docker("volume", "inspect", "-f", "{{json .Labels}}", f"{unstarted}_datanode-1"))
     assert (labels["hdev.format"], labels["hdev.hadoop"]) == ("1", "3.4.2")
+    docker("rm", cli.container("namenode"))
+    docker("volume", "rm", f"{unstarted}_namenode")
     labels |= {"hdev.format": "2", "com.docker.compose.volume": "namenode"}
-    docker("volume", "create", *(f"--label={key}={value}" for key, value in labels.items()), f"{cluster_id}_namenode")
-    before = leftovers(cluster_id)
-    assert "newer hdev" in life.error("up", code=3)
-    assert leftovers(cluster_id) == before
+    docker("volume", "create", *(f"--label={key}={value}" for key, value in labels.items()), f"{unstarted}_namenode")
+    before = leftovers(unstarted)
+    assert "newer hdev" in cli.error("up", code=3)
+    assert leftovers(unstarted) == before
 
 
-def test_destroy_asks_and_removes_only_its_own_even_with_the_folder_gone(life):
-    cluster_id = life.json("status")["id"]
-    assert "--yes" in life.error("destroy")
-    shutil.rmtree(life.folder)
-    stranger = docker("volume", "create", f"{cluster_id}_not-hdevs")
+def test_destroy_asks_and_removes_only_its_own_even_with_the_folder_gone(cli, unstarted):
+    assert "--yes" in cli.error("destroy")
+    shutil.rmtree(cli.folder)
+    stranger = docker("volume", "create", f"{unstarted}_not-hdevs")
     try:
-        elsewhere = Cli(life.folder.parent)
+        elsewhere = Cli(cli.folder.parent)
         assert "(gone)" in elsewhere("list").stdout
-        elsewhere("destroy", cluster_id, "--yes")
-        assert leftovers(cluster_id) == [stranger]
+        elsewhere("destroy", unstarted, "--yes")
+        assert leftovers(unstarted) == [stranger]
     finally:
         docker("volume", "rm", stranger)

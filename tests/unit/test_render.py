@@ -18,9 +18,7 @@ def generated(profile="fast", folder="/p", **properties):
     layout = ClusterLayout("f", profile, 2, 3, ports.INNER, "tag", "0:0", 1024, 2048, properties)
     sizes = sizing.divide(None, 8000, 2, 3) if profile == "fast" else None
     labels = {"hdev.cluster": "id", "hdev.path": folder}
-    return render.files(
-        render.Blueprint(layout, sizes, {}, labels, labels, ["v"], Path("/g"), Path(folder), "1:1", None)
-    )
+    return render.files(render.Blueprint(layout, sizes, labels, labels, ["v"], Path("/g"), Path(folder), "1:1", None))
 
 
 def site(files, name):

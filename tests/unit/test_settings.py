@@ -1,11 +1,11 @@
-import shutil
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hdev import ClusterError, UsageError, settings
+from hdev import ClusterError, UsageError, events, settings
 from hdev.engine import sizing
+from hdev.engine.docker_api import Engine
+from hdev.engine.lifecycle import Lifecycle, Preview
 from hdev.project import Project
 from support import write
 
@@ -59,12 +59,20 @@ def test_the_project_is_the_nearest_marked_folder_but_never_an_inherited_home(tm
     assert Project.find(tmp_path).root == tmp_path
 
 
-def test_an_id_follows_a_move_and_not_a_copy(tmp_path):
-    Project(write(tmp_path / "one", {"x": ""})).remember_id("mine")
-    shutil.copytree(tmp_path / "one", tmp_path / "copy")
-    assert Project(tmp_path / "copy").remembered_id() is None
-    assert Project((tmp_path / "one").rename(tmp_path / "two")).remembered_id() == "mine"
-    assert (tmp_path / "two/.hdev/.gitignore").read_text() == "*\n"
+def test_held_flags_are_shown_in_the_shape_of_the_file(tmp_path):
+    _, held = settings.resolve(tmp_path, {}, {"workers": 3, "memory": None, "properties": {"a": 1}})
+    assert settings.flag_values(held) == {"workers": 3, "properties": {"a": "1"}}
+
+
+def test_a_preview_needs_no_engine_and_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    lifecycle = Lifecycle(Engine(events.ignore), Project(write(tmp_path, {"hdev.toml": "workers = 2"})), "default")
+    assert lifecycle.preview({"profile": "stock"}) == Preview(settings.Settings(workers=2, profile="stock"), 1024, 6144)
+    small = lifecycle.preview({"workers": 1, "memory": "2g"})
+    assert (small.task_mb, small.largest_task_mb) == (384, 384)
+    with pytest.raises(UsageError, match="too little"):
+        lifecycle.preview({"memory": "1g"})
+    assert [path.name for path in tmp_path.iterdir()] == ["hdev.toml"]
 
 
 @given(st.integers(1800, 200_000), st.integers(1, 8), st.integers(1, 8))

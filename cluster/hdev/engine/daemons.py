@@ -10,28 +10,47 @@ from typing import Any
 import requests
 
 from hdev.engine import volumes
-from hdev.engine.docker_api import DISK_FULL, NOT_LOCAL_CURE, Engine
+from hdev.engine.docker_api import NOT_LOCAL_CURE, Engine
 from hdev.engine.inventory import ClusterLayout, Inventory, Service
-from hdev.errors import ClusterError
+from hdev.errors import ClusterError, DiskFull, tells_of_full_disk
 from hdev.loopback import local_session
 
 # Docker reports a container's end a moment after that of its processes.
 DEATH_NOTICE_SECONDS = 1
+_LOGS_SECONDS = 20
+_DOCTOR = "`hdev doctor` checks the cluster."
+
+# What may pass by itself. The gateway gives a 5xx for a daemon that is away; a starting daemon gives a 404 or a 500.
+_PASSING_ERRORS = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)
+_PASSING_STATUSES = (404, 500, 502, 503, 504)
+_PASSING_REFUSALS = ("RetriableException", "SafeModeException", "StandbyException")
 
 
 class Daemons:
-    """Their web APIs, through the gateway. An answer of None means that the daemon gave none."""
+    """Their web APIs, through the gateway. None stands for no answer yet, and `last_failure` says why."""
 
     def __init__(self, layout: ClusterLayout) -> None:
         self._layout = layout
         self._session = local_session()
+        self.last_failure = ""
 
     def _json(self, name: str, path: str, method: str = "GET", **options: Any) -> Any:
+        url = self._layout.address(name) + path
         try:
-            answer = self._session.request(method, self._layout.address(name) + path, timeout=10, **options)
-            return answer.json() if answer.ok else None
-        except requests.RequestException:
+            answer = self._session.request(method, url, timeout=10, **options)
+            if answer.ok:
+                self.last_failure = ""
+                return answer.json()
+        except _PASSING_ERRORS as error:
+            self.last_failure = f"{url} gave no answer: {error}"
             return None
+        except requests.RequestException as error:
+            raise ClusterError(f"The answer of {url} cannot be read: {error}", _DOCTOR) from error
+        said = " ".join(re.sub(r"<[^>]*>", " ", answer.text).split())[:300]
+        self.last_failure = f"{url} answered {answer.status_code}: {said}"
+        if answer.status_code in _PASSING_STATUSES or any(refusal in said for refusal in _PASSING_REFUSALS):
+            return None
+        raise ClusterError(self.last_failure, _DOCTOR)
 
     def bean(self, name: str, query: str) -> dict[str, Any] | None:
         beans = (self._json(name, "/jmx", params={"qry": query}) or {}).get("beans")
@@ -42,7 +61,8 @@ class Daemons:
             self._session.head(self._layout.address("history"), timeout=2, allow_redirects=False)
         except requests.ReadTimeout:
             return True
-        except requests.RequestException:
+        except requests.ConnectionError as error:
+            self.last_failure = str(error)
             return False
         return True
 
@@ -64,6 +84,9 @@ class Daemons:
         return self.bean("history", "java.lang:type=ClassLoading") is not None
 
     def application(self, application_id: str) -> dict[str, Any]:
+        """Empty for an id that the resourcemanager does not know."""
+        if not re.fullmatch(r"application_\d+_\d+", application_id):
+            return {}
         return dict((self._json("yarn", f"/ws/v1/cluster/apps/{application_id}") or {}).get("app") or {})
 
     def applications(self, **filters: str) -> list[dict[str, Any]]:
@@ -73,12 +96,11 @@ class Daemons:
 
     def wait_for_logs(self, application_ids: Collection[str] | None = None) -> None:
         """Until the logs of those applications, or of all that have ended, are in HDFS. It gives up in time."""
-        give_up = time.monotonic() + 15
-        while time.monotonic() < give_up and any(
-            app["logAggregationStatus"] in ("NOT_START", "RUNNING")
-            for app in self.applications(states="FINISHED,FAILED,KILLED")
-            if application_ids is None or app["id"] in application_ids
-        ):
+        give_up = time.monotonic() + _LOGS_SECONDS
+        while time.monotonic() < give_up:
+            ended = self.applications(states="FINISHED,FAILED,KILLED")
+            if not any(_awaits_logs(app) for app in ended if application_ids is None or app["id"] in application_ids):
+                return
             time.sleep(0.1)
 
     def failed_attempt(self, task_id: str) -> str:
@@ -93,6 +115,13 @@ class Daemons:
         self._json("yarn", path, "PUT", json={"state": "KILLED"}, params={"user.name": "hadoop"})
 
 
+def _awaits_logs(application: dict[str, Any]) -> bool:
+    """YARN says "not yet" for ten minutes, or for ever, of one that was killed before its master ran."""
+    is_recent = not application["finishedTime"] or time.time() - application["finishedTime"] / 1000 < _LOGS_SECONDS
+    is_pending = application.get("logAggregationStatus") in ("NOT_START", "RUNNING")
+    return is_pending and is_recent and "amContainerLogs" in application
+
+
 def log(engine: Engine, container: str, tail: int | None = None, follow: bool = False) -> Iterator[str]:
     with engine.calling() as api:
         pieces = api.logs(container, stream=True, follow=follow, tail="all" if tail is None else tail)
@@ -103,7 +132,7 @@ def ran_out_of_disk(engine: Engine, found: Inventory) -> bool:
     """A datanode that cannot store a block may just close the connection. Only its log says why."""
     with engine.calling() as api:
         names = [service.container for service in found.services.values() if service.role == "datanode"]
-        return any(re.search(rb"No space left|Out of space", api.logs(name, tail=300)) for name in names if name)
+        return any(tells_of_full_disk(api.logs(name, tail=300).decode(errors="replace")) for name in names if name)
 
 
 def death(engine: Engine, service: Service) -> ClusterError:
@@ -130,8 +159,8 @@ def explain_exit(name: str, code: int, out_of_memory: bool, log_text: str, repai
         return ClusterError("The Docker engine cannot see this project's folder.", NOT_LOCAL_CURE)
     if code in (0, 137, 143):
         return ClusterError(f"The {name} was {'killed' if code == 137 else 'stopped'} (exit code {code}).", repair)
-    if "No space left on device" in last_start:
-        return ClusterError(f"The {name} died. {DISK_FULL.problem}", DISK_FULL.cure)
+    if tells_of_full_disk(last_start):
+        return DiskFull(f"The {name} died. Docker's disk is full.")
     if "Incompatible clusterIDs" in last_start:
         return ClusterError(
             f"The {name} holds blocks of an earlier namenode, whose volume was replaced (Incompatible clusterIDs). "

@@ -5,8 +5,8 @@ import os
 import shutil
 import subprocess
 import tarfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import IO, Any
 from urllib.parse import urlsplit
@@ -14,15 +14,12 @@ from urllib.parse import urlsplit
 import docker
 import requests
 from docker.context import ContextAPI
-from docker.errors import APIError, DockerException, NotFound
+from docker.errors import APIError, DockerException
 
-from hdev.errors import ClusterError
+from hdev.engine.host_network import without_passwords
+from hdev.errors import ClusterError, DiskFull, tells_of_full_disk
 from hdev.events import Command, Listener
 
-DISK_FULL = ClusterError(
-    "Docker's disk is full.",
-    "Free some space: `hdev prune` removes old runs, `hdev rm` files, and `docker system prune` what Docker left.",
-)
 NOT_LOCAL_CURE = (
     "hdev needs an engine that shares this machine's folders and 127.0.0.1. "
     "Run hdev on the engine's own host, or choose a local engine with `docker context use`."
@@ -78,6 +75,10 @@ class Engine:
             return dict(api.info())
 
     @property
+    def memory_mb(self) -> int:
+        return int(self.info["MemTotal"]) >> 20
+
+    @property
     def architecture(self) -> str:
         reported: str = self.info["Architecture"]
         return _ARCHITECTURES.get(reported, reported)
@@ -115,21 +116,41 @@ class Engine:
             created = api.exec_create(container, list(words), user=user, environment=dict(env or {}))
         return Execution(self, created["Id"])
 
+    # These two use tar. Docker's own copying mounts the project's folders anew, and fails once they have moved.
+
     def read_folder(self, container: str, path: str) -> dict[str, bytes]:
-        """The files under a folder, by relative name. The container may be stopped."""
-        with self.calling() as api:
-            try:
-                chunks, _ = api.get_archive(container, path)
-            except NotFound:
-                return {}
-            packed = io.BytesIO(b"".join(chunks))
-        with tarfile.open(fileobj=packed) as archive:
-            opened = ((entry.name.partition("/")[2], archive.extractfile(entry)) for entry in archive if entry.isfile())
+        """The files under a folder of a running container, by relative name."""
+        pieces = self.execute(container, ["tar", "--create", f"--directory={path}", "."]).stream()
+        packed = b"".join(out or b"" for out, _ in pieces)
+        if not packed:  # There is no such folder.
+            return {}
+        with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+            files = sorted((entry for entry in archive if entry.isfile()), key=lambda entry: entry.name)
+            opened = ((entry.name.removeprefix("./"), archive.extractfile(entry)) for entry in files)
             return {name: content.read() for name, content in opened if content}
 
     def unpack(self, container: str, path: str, archive: IO[bytes]) -> None:
-        with self.calling() as api:
-            api.put_archive(container, path, archive)
+        """As root, with the archive's own modes and owners."""
+        words = ["exec", "--interactive", "--user=0", container, "tar", "--extract", f"--directory={path}"]
+        with self.started(words) as process:
+            with suppress(BrokenPipeError):  # Its output says why.
+                shutil.copyfileobj(archive, process.stdin)
+            output = process.communicate()[0]
+        if process.returncode:
+            raise failure(f"Files could not be copied into {container}", output.decode(errors="replace"))
+
+    @contextmanager
+    def started(self, words: Sequence[str], env: Mapping[str, str] | None = None) -> Iterator[Any]:
+        """A `docker` process with pipes for stdin and for all that it prints. `env` adds to hdev's own."""
+        self.listener(Command(("docker", *words)))
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        process = subprocess.Popen(["docker", *words], env={**os.environ, **(env or {})}, **pipes)
+        with suppress(BrokenPipeError), process:  # Closing stdin sends what is left, and it may have ended.
+            try:
+                yield process
+            except BaseException:
+                process.terminate()
+                raise
 
 
 class Execution:
@@ -159,33 +180,11 @@ class Execution:
         return 137 if code is None else int(code)
 
 
-def follow(words: Sequence[str], listener: Listener, on_line: Callable[[str], None]) -> tuple[int, str]:
-    """Runs a long `docker` command, and gives its exit code and all that it printed."""
-    listener(Command(("docker", *words)))
-    lines = []
-    with subprocess.Popen(
-        ["docker", *words],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    ) as process:
-        try:
-            for line in process.stdout or ():
-                lines.append(line)
-                on_line(line.rstrip())
-        except BaseException:
-            process.terminate()
-            raise
-    return process.returncode, "".join(lines)
-
-
 def failure(what: str, output: str, cure: str = "`hdev doctor` checks the usual causes.") -> ClusterError:
     """The error for a Docker command that failed, by the cause that its output shows."""
     lowered = output.lower()
-    if "no space left on device" in lowered:
-        return ClusterError(*DISK_FULL.args)
+    if tells_of_full_disk(output):
+        return DiskFull()
     if "bind source path does not exist" in lowered or "mounts denied" in lowered:
         return ClusterError(
             "The Docker engine cannot see this project's folder: it is remote, hdev itself runs in a container, "
@@ -194,11 +193,11 @@ def failure(what: str, output: str, cure: str = "`hdev doctor` checks the usual 
         )
     if "exec format error" in lowered:
         cure = "The engine cannot run that architecture. Install its emulator (qemu-user-static), or build natively."
-    elif "address pools" in lowered or "address pool" in lowered:
+    elif "address pool" in lowered:
         cure = "Docker has run out of networks. `hdev list` shows clusters that you could destroy."
     elif "certificate" in lowered or "pkix" in lowered:
         cure = "Behind a proxy that inspects HTTPS, set SSL_CERT_FILE to a bundle that holds its certificate."
-    tail = "\n".join(f"  {line}" for line in output.strip().splitlines()[-15:])
+    tail = "\n".join(f"  {line}" for line in without_passwords(output).strip().splitlines()[-15:])
     return ClusterError(f"{what}:\n{tail}", cure)
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from hdev import settings, wording
 from hdev.engine import daemons, images, readiness, sizing, volumes
-from hdev.engine.docker_api import DISK_FULL, Engine
+from hdev.engine.docker_api import Engine
 from hdev.engine.inventory import Inventory, Service
 from hdev.engine.lifecycle import Lifecycle
-from hdev.errors import ClusterError, HdevError
+from hdev.errors import ClusterError, DiskFull, HdevError, tells_of_full_disk
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _plugin(engine: Engine, name: str) -> str:
 
 def _memory(lifecycle: Lifecycle, found: Inventory) -> str:
     chosen, _ = settings.resolve(lifecycle.project.root, found.flags, {})
-    engine_mb = lifecycle.engine.info["MemTotal"] >> 20
+    engine_mb = lifecycle.engine.memory_mb
     sizes = sizing.divide(chosen.memory, engine_mb, chosen.workers, chosen.datanodes or found.stored_datanodes or 1)
     return f"Docker has {engine_mb} MiB; a task may ask for up to {sizes.largest_task_mb} MiB"
 
@@ -75,13 +75,13 @@ def _disk(engine: Engine, found: Inventory) -> str:
     if "datanode-1" in found.volumes:
         words.append(f"--volume={found.volumes['datanode-1']['Name']}:/data:ro")
     done = engine.command([*words, image, "df", "--output=avail", "--block-size=1", "/data"])
-    if "no space left" in done.stdout.lower():
-        raise ClusterError(*DISK_FULL.args)
+    if tells_of_full_disk(done.stdout):
+        raise DiskFull
     if done.returncode:
         return "not measured until the images are built; they need about 2 GB"
     free = int(done.stdout.split()[-1])
     if free < sizing.DISK_FLOOR_MB << 20:
-        raise ClusterError(f"{DISK_FULL.problem} It has {wording.size(free)} free.", DISK_FULL.cure)
+        raise DiskFull(f"Docker's disk is full. It has {wording.size(free)} free.")
     return f"{wording.size(free)} free"
 
 

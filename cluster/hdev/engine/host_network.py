@@ -2,8 +2,11 @@
 
 import configparser
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from hdev.errors import UsageError
 
@@ -34,7 +37,12 @@ def pip_settings() -> str:
     try:
         parser.read(_pip_files(), encoding="utf-8-sig")
     except (configparser.Error, UnicodeDecodeError) as error:
-        raise UsageError(f"pip's settings cannot be read: {error}", "`pip config debug` lists the files.") from error
+        # The parser's own message quotes the line, which may hold a password.
+        where = getattr(error, "source", "one of its files")
+        raise UsageError(
+            f"pip's settings cannot be read: {where} is not valid ({type(error).__name__}).",
+            "`pip config debug` lists the files.",
+        ) from None
     found = {
         name.replace("_", "-"): value
         for section in ("global", "install")
@@ -43,6 +51,19 @@ def pip_settings() -> str:
     }
     values = {name: os.environ.get("PIP_" + name.upper().replace("-", "_"), found.get(name)) for name in _PIP_OPTIONS}
     return "[global]\n" + "".join(f"{name} = {' '.join(value.split())}\n" for name, value in values.items() if value)
+
+
+def without_passwords(text: str) -> str:
+    """For what other programs print. They may quote an address whole, or in pieces when they cannot parse it."""
+    addresses = [os.environ[name] for name in proxy_variables()]
+    with suppress(UsageError):
+        addresses += pip_settings().split()
+    logins = [found[1] for address in addresses if (found := re.match(r"(?:[\w+]+://)?(.+)@", address))]
+    # A login with no colon is a token.
+    for password in sorted({login.split(":", 1)[-1] for login in logins} - {""}, key=len, reverse=True):
+        for spelling in (password, unquote(password), quote(password, safe="")):
+            text = re.sub(rf"(?<![^\W_]){re.escape(spelling)}(?![^\W_])", "****", text)
+    return re.sub(r"(?<=://)[^/\s]+@", "****@", text)
 
 
 def _pip_files() -> Iterator[Path]:

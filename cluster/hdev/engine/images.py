@@ -8,13 +8,14 @@ from pathlib import Path
 
 from hdev import bundled
 from hdev.engine import host_network
-from hdev.engine.docker_api import Engine, failure, follow
+from hdev.engine.docker_api import Engine, failure
 from hdev.errors import UsageError
 from hdev.events import Activity, Note
 
 ROLES = ("namenode", "datanode", "resourcemanager", "nodemanager", "historyserver", "gateway")
 HADOOP_VERSION = "3.4.2"
 _DEFAULT_BASE = "debian:bookworm-slim"
+_PIP_VARIABLE = "HDEV_PIP_CONF"
 _STAGES = {
     "jars": "Fetching Hadoop's jars",
     "java": "Making the Java runtime",
@@ -64,40 +65,39 @@ def _base() -> str:
     return os.environ.get("HDEV_BASE_IMAGE") or _DEFAULT_BASE
 
 
-def _build_command(scratch: Path, target: str, native: str) -> list[str]:
-    context = scratch / "context"
+def _build_command(context: Path, target: str, native: str) -> list[str]:
     for relative, data in _context().items():
         path = context / relative
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
     for path in context.rglob("*"):
         path.chmod(0o755 if path.is_dir() else 0o644)
-    (scratch / "pip.conf").write_text(host_network.pip_settings(), encoding="utf-8")
-    secrets = {"ca": host_network.certificates(), "maven": host_network.maven_settings(), "pip": scratch / "pip.conf"}
     words = ["buildx", "build", str(context), "--load", "--progress=plain", f"--platform=linux/{target}"]
     # The host's network reaches a proxy or a mirror that listens on 127.0.0.1.
     words += ["--network=host", f"--build-arg=BASE_IMAGE={_base()}"]
     words += [f"--build-arg=NATIVE_IMAGE={_base() if target == native else _DEFAULT_BASE}"]
     words += [f"--build-arg={variable}" for variable in host_network.proxy_variables()]
-    for secret, source in secrets.items():
+    # No copy of these is made: they may hold passwords, and a killed hdev would leave it behind.
+    words.append(f"--secret=id=pip,env={_PIP_VARIABLE}")
+    for secret, source in {"ca": host_network.certificates(), "maven": host_network.maven_settings()}.items():
         if source:
-            # A copy, since the option is a comma-separated list and the original's path may hold a comma.
-            (scratch / secret).write_bytes(source.read_bytes())
-            words.append(f"--secret=id={secret},src={scratch / secret}")
+            quoted = str(source).replace('"', '""')  # The option is a line of CSV.
+            words.append(f'--secret=id={secret},"src={quoted}"')
     return words
 
 
 def _run_build(engine: Engine, words: list[str]) -> None:
     pending: dict[str, str] = {}
     shown: set[str] = set()  # Docker repeats a step's title each time that it turns back to it.
-
-    def report(line: str) -> None:
-        if step := re.match(r"(#\d+) \[(?:\S+ )?(\w+) +(\d+/\d+)\] RUN", line):
-            pending[step[1]] = f"{_STAGES.get(step[2], step[2])} (step {step[3]})"
-        elif (output := re.match(r"(#\d+) \d", line)) and output[1] in pending.keys() - shown:
-            shown.add(output[1])
-            engine.listener(Activity(pending[output[1]]))
-
-    code, output = follow(words, engine.listener, report)
-    if code:
-        raise failure("The images could not be built", output, "Check the network, then type `hdev build` again.")
+    lines = []
+    with engine.started(words, {_PIP_VARIABLE: host_network.pip_settings()}) as build:
+        for raw in build.stdout:
+            lines.append(line := raw.decode(errors="replace"))
+            if step := re.match(r"(#\d+) \[(?:\S+ )?(\w+) +(\d+/\d+)\] RUN", line):
+                pending[step[1]] = f"{_STAGES.get(step[2], step[2])} (step {step[3]})"
+            elif (output := re.match(r"(#\d+) \d", line)) and output[1] in pending.keys() - shown:
+                shown.add(output[1])
+                engine.listener(Activity(pending[output[1]]))
+    if build.returncode:
+        cure = "Check the network, then type `hdev build` again."
+        raise failure("The images could not be built", "".join(lines), cure)

@@ -2,28 +2,34 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
 
 from hdev.engine.docker_api import Engine
-from hdev.settings import HeldFlags
+from hdev.errors import UsageError
+from hdev.folder_identity import FolderIdentity
+from hdev.settings import HeldFlags, Settings, flag_values
 
 CLUSTER = "hdev.cluster"
 PROJECT = "hdev.project"
 NAME = "hdev.name"
 PATH = "hdev.path"
 INODE = "hdev.inode"
+BORN = "hdev.born"
 FORMAT = "hdev.format"
 HADOOP = "hdev.hadoop"
 USER = "hdev.user"
 ROLE = "hdev.role"
 LAYOUT = "hdev.layout"
-FLAGS = "hdev.flags"
+RECORD = "hdev.record"
+FLAGS = "hdev.flags"  # On the gateway, from before there were records.
 COMPOSE_PROJECT = "com.docker.compose.project"
 COMPOSE_SERVICE = "com.docker.compose.service"
 COMPOSE_VOLUME = "com.docker.compose.volume"
+RECORD_VOLUME = "record-"
 
 State = Literal["running", "degraded", "stopped", "absent"]
 
@@ -41,6 +47,8 @@ class ClusterLayout(msgspec.Struct, frozen=True):
     task_mb: int
     largest_task_mb: int
     properties: dict[str, str]
+    jobs_inode: int = 0
+    record_volume: str = ""
 
     def services(self) -> dict[str, str]:
         """Each service's role, by its name."""
@@ -55,6 +63,21 @@ class ClusterLayout(msgspec.Struct, frozen=True):
 
     def address(self, name: str, host: str = "127.0.0.1") -> str:
         return f"http://{host}:{self.ports[name]}"
+
+
+class Applied(msgspec.Struct, frozen=True):
+    """hdev.toml with the flags on top, and hdev.override.yaml."""
+
+    settings: Settings
+    override: bytes
+
+
+class Record(msgspec.Struct, frozen=True):
+    """What outlasts a cluster's containers."""
+
+    flags: HeldFlags
+    ports: dict[str, int]
+    applied: Applied | None = None
 
 
 @dataclass(frozen=True)
@@ -94,17 +117,65 @@ class Inventory:
     volumes: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def label(self, key: str) -> str:
-        """Containers are made again when their project moves, so they know better than volumes."""
-        carriers = (*self.containers, *self.volumes.values())
-        return str(next((item["Labels"][key] for item in carriers if key in item["Labels"]), ""))
+        return str(next((item["Labels"][key] for item in self._carriers() if key in item["Labels"]), ""))
+
+    def _carriers(self) -> list[dict[str, Any]]:
+        """The better informed first: a record follows a move at once, containers at a restart, data never."""
+        record = [self.volumes[self.record_volume]] if self.record_volume else []
+        return [*record, *self.containers, *self._data_volumes()]
+
+    def _data_volumes(self) -> list[dict[str, Any]]:
+        return [volume for name, volume in self.volumes.items() if not name.startswith(RECORD_VOLUME)]
+
+    @property
+    def record_volumes(self) -> dict[int, str]:
+        """By their serial numbers."""
+        return {int(name.removeprefix(RECORD_VOLUME)): name for name in self.volumes if name.startswith(RECORD_VOLUME)}
+
+    @property
+    def record_volume(self) -> str:
+        """The one in force. A record means nothing once the data is gone."""
+        written = [name for _, name in sorted(self.record_volumes.items()) if RECORD in self.volumes[name]["Labels"]]
+        return written[-1] if written and "namenode" in self.volumes else ""
+
+    @cached_property
+    def record(self) -> Record:
+        stored: Record | None = _decode(self.label(RECORD), Record)
+        return stored or Record(_decode(self.label(FLAGS), HeldFlags) or {}, self.layout.ports if self.layout else {})
+
+    @property
+    def folder(self) -> FolderIdentity | None:
+        """The folder that the cluster was last known to belong to."""
+        labels = next((item["Labels"] for item in self._carriers() if item["Labels"].get(INODE)), None)
+        if not labels:
+            return None
+        return FolderIdentity(labels[PATH], int(labels[INODE]), int(labels[BORN]) if labels.get(BORN) else None)
+
+    @property
+    def folder_known_since(self) -> float:
+        """When the first container or volume that names that folder's inode was made."""
+        return min(
+            item.get("Created") or datetime.fromisoformat(item["CreatedAt"]).timestamp()
+            for item in self._carriers()
+            if item["Labels"].get(INODE) == self.label(INODE)
+        )
 
     @cached_property
     def layout(self) -> ClusterLayout | None:
         return _decode(self.label(LAYOUT), ClusterLayout)  # type: ignore[no-any-return]
 
     @property
+    def live_layout(self) -> ClusterLayout | None:
+        """None unless it runs, and also after an `up` that was stopped halfway through applying new settings."""
+        layouts = [
+            _decode(item["Labels"][LAYOUT], ClusterLayout) for item in self.containers if LAYOUT in item["Labels"]
+        ]
+        is_uniform = all(layout == self.layout for layout in layouts)
+        return self.layout if is_uniform and self.state != "stopped" else None
+
+    @property
     def flags(self) -> HeldFlags:
-        return _decode(self.label(FLAGS), HeldFlags) or {}
+        return self.record.flags
 
     @property
     def stored_datanodes(self) -> int:
@@ -131,13 +202,8 @@ class Inventory:
         return [service for service in stopped if roles is None or service.role in roles]
 
     @property
-    def uniform(self) -> bool:
-        """False after an `up` that was stopped halfway through applying new settings."""
-        return len({item["Labels"][LAYOUT] for item in self.containers if LAYOUT in item["Labels"]}) == 1
-
-    @property
     def state(self) -> State:
-        if not self.containers and not self.volumes:
+        if not self.containers and not self._data_volumes():
             return "absent"
         if all(service.state not in ("running", "paused") for service in self.services.values()):
             return "stopped"
@@ -149,9 +215,16 @@ class Inventory:
             pages = {name: layout.address(name, "localhost") for name in layout.ports}
             urls = Urls(webhdfs=pages["hdfs"], **pages)
         profile = layout.profile if layout else None
-        return Status(
-            self.label(NAME), self.id, self.label(PATH), self.state, profile, list(self.services.values()), urls
-        )
+        services, flags = list(self.services.values()), flag_values(self.flags)
+        return Status(self.label(NAME), self.id, self.label(PATH), self.state, profile, services, urls, flags)
+
+
+@dataclass(frozen=True)
+class ReadyCluster:
+    """A cluster that is ready for work."""
+
+    found: Inventory
+    layout: ClusterLayout
 
 
 def look(engine: Engine, cluster_id: str) -> Inventory:
@@ -169,7 +242,15 @@ def survey(engine: Engine) -> list[Inventory]:
     with engine.calling() as api:
         items = api.containers(all=True, filters={"label": CLUSTER})
         items += api.volumes(filters={"label": CLUSTER})["Volumes"] or []
-    return [look(engine, cluster_id) for cluster_id in sorted({item["Labels"][CLUSTER] for item in items})]
+    clusters = (look(engine, cluster_id) for cluster_id in sorted({item["Labels"][CLUSTER] for item in items}))
+    return [found for found in clusters if found.state != "absent"]
+
+
+def find(engine: Engine, cluster_id: str) -> Inventory:
+    clusters = {found.id: found for found in survey(engine)}
+    if cluster_id not in clusters:
+        raise UsageError(f"hdev has no cluster with the id {cluster_id}.", "`hdev list` shows the ids.")
+    return clusters[cluster_id]
 
 
 def _decode(text: str, shape: Any) -> Any:

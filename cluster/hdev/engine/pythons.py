@@ -1,22 +1,30 @@
 """Interpreters and packages for tasks, installed once into a volume that every worker mounts."""
 
+import io
+import json
 import os
 import tarfile
-import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
-from docker.errors import NotFound
+from docker.errors import APIError, NotFound
 
 from hdev import bundled
 from hdev.engine import host_network, images
-from hdev.engine.docker_api import Engine, failure, follow
+from hdev.engine.docker_api import Engine, failure
 from hdev.errors import UsageError
-from hdev.events import Activity, Note
+from hdev.events import Activity, Command, Note
 from hdev.jobs.python import ROOT, Python
 from hdev.project import Project
 
 INSTALLER = "hdev.installer"
 _BAD_REQUEST = 2  # The installer's exit code when what was asked for cannot be had.
+_BOOTSTRAP = (
+    "import runpy, sys, tarfile; tarfile.open(fileobj=sys.stdin.buffer, mode='r|').extractall('/tmp/install'); "
+    "runpy.run_path('/tmp/install/install_python.py', run_name='__main__')"
+)
 
 
 def provide(engine: Engine, project: Project, cluster_id: str, image_tag: str, python: Python) -> None:
@@ -25,9 +33,22 @@ def provide(engine: Engine, project: Project, cluster_id: str, image_tag: str, p
         return
     cache = _cache_folder() / image_tag.rpartition("-")[2]
     with project.lock(f"{cluster_id}.pythons"):
+        remove_installers(engine, cluster_id)
         for folder, what in python.parts().items():
             saved = cache / f"{folder}.tar"
             _install(engine, cluster_id, image_tag, python, folder, what, saved)
+
+
+def remove_installers(engine: Engine, cluster_id: str) -> None:
+    """One that was never started stays, as does one of an earlier hdev."""
+    with engine.calling() as api:
+        for left in api.containers(all=True, filters={"label": f"{INSTALLER}={cluster_id}"}):
+            engine.listener(Command(("docker", "rm", "--force", left["Id"][:12])))
+            try:
+                api.remove_container(left["Id"], force=True)
+            except APIError:  # It is removing itself.
+                with suppress(NotFound):
+                    api.wait(left["Id"], timeout=60, condition="removed")
 
 
 def _cache_folder() -> Path:
@@ -46,57 +67,62 @@ def _is_present(engine: Engine, container: str, python: Python) -> bool:
 
 
 def _install(engine: Engine, cluster_id: str, tag: str, python: Python, folder: str, what: str, saved: Path) -> None:
+    """Addresses may hold passwords, so the request goes through stdin and is never in a file of the host or in the
+    container's description. The container removes itself when stdin closes, however hdev ends.
+    """
     container = f"{cluster_id}-installer"
-    engine.command(["rm", "--force", container])  # Left by an hdev that was killed.
+    request = _request(python)
+    words = ["run", "--rm", "--interactive", "--init", "--log-driver=none", f"--name={container}"]
     # The host's network reaches a proxy or an index that listens on 127.0.0.1.
-    words = ["create", f"--name={container}", f"--label={INSTALLER}={cluster_id}", "--user=0", "--network=host"]
-    words += [f"--volume={cluster_id}_pythons:{ROOT}", *(f"--env={name}" for name in host_network.proxy_variables())]
-    words += ["--init", images.name("nodemanager", tag), "python3", "/tmp/install/install_python.py"]
-    created = engine.command([*words, f"{ROOT}/{folder}", python.version, python.executable])
-    if created.returncode:
-        raise failure(f"The installer for {what} could not start", created.stdout)
-    try:
-        _send_request(engine, container, python, saved)
-        fetched = False
-
-        def report(line: str) -> None:
-            nonlocal fetched
+    words += [
+        f"--label={INSTALLER}={cluster_id}",
+        "--user=0",
+        "--network=host",
+        f"--volume={cluster_id}_pythons:{ROOT}",
+    ]
+    words += [images.name("nodemanager", tag), "python3", "-c", _BOOTSTRAP]
+    lines = []
+    with engine.started([*words, f"{ROOT}/{folder}", python.version, python.executable]) as installer:
+        with suppress(BrokenPipeError):  # Its output says why.
+            _send(request, saved, installer.stdin)
+        for raw in installer.stdout:
+            line = raw.decode(errors="replace").rstrip()
+            lines.append(line)
             if line == "hdev: fetching":
-                fetched = True
                 engine.listener(Note(f"Installing {what}. This happens once."))
+            elif line == "hdev: fetched":
+                _save(engine, container, f"{ROOT}/{folder}", saved)
+                installer.stdin.close()
             elif line.startswith(("Collecting ", "Building wheel for")):
-                engine.listener(Activity(line))
-
-        code, output = follow(["start", "--attach", container], engine.listener, report)
-        if code == _BAD_REQUEST:
-            cure = "Check the names and versions. Tasks have no C compiler, so a compiled package needs a wheel."
-            if folder == python.interpreter_folder:
-                cure = "Choose another version. If you reach conda-forge through a mirror, it may lack a package."
-            raise UsageError(*failure(f"Installing {what} failed", output, cure).args)
-        if code:
-            raise failure(f"Installing {what} failed", output, "Check the network, and try again.")
-        if fetched:
-            _save(engine, container, f"{ROOT}/{folder}", saved)
-    finally:
-        engine.command(["rm", "--force", container])
+                engine.listener(Activity(host_network.without_passwords(line)))
+    if installer.returncode == _BAD_REQUEST:
+        cure = "Check the names and versions. Tasks have no C compiler, so a compiled package needs a wheel."
+        if folder == python.interpreter_folder:
+            cure = "Choose another version. If you reach conda-forge through a mirror, it may lack a package."
+        raise UsageError(*failure(f"Installing {what} failed", "\n".join(lines), cure).args)
+    if installer.returncode:
+        raise failure(f"Installing {what} failed", "\n".join(lines), "Check the network, and try again.")
 
 
-def _send_request(engine: Engine, container: str, python: Python, saved: Path) -> None:
-    with tempfile.TemporaryDirectory(prefix="hdev-install-") as scratch, tempfile.TemporaryFile() as packed:
-        files = {f"job/{name}": data for name, data in python.requirements.items()}
-        files["install_python.py"] = bundled.script("install_python.py")
-        files["pip.conf"] = host_network.pip_settings().encode()
-        if certificates := host_network.certificates():
-            files["ca.pem"] = certificates.read_bytes()
+def _request(python: Python) -> dict[str, bytes]:
+    files = {f"job/{name}": data for name, data in python.requirements.items()}
+    files["install_python.py"] = bundled.script("install_python.py")
+    files["pip.conf"] = host_network.pip_settings().encode()
+    files["proxies.json"] = json.dumps({name: os.environ[name] for name in host_network.proxy_variables()}).encode()
+    if certificates := host_network.certificates():
+        files["ca.pem"] = certificates.read_bytes()
+    return files
+
+
+def _send(files: dict[str, bytes], saved: Path, pipe: IO[bytes]) -> None:
+    with tarfile.open(fileobj=pipe, mode="w|") as archive:
         for name, data in files.items():
-            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, name).write_bytes(data)
-        with tarfile.open(fileobj=packed, mode="w") as archive:
-            archive.add(scratch, "install")
-            if saved.is_file():
-                archive.add(saved, "install/saved.tar")
-        packed.seek(0)
-        engine.unpack(container, "/tmp", packed)
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mtime = len(data), int(time.time())  # A wheel cannot hold a file from 1970.
+            archive.addfile(entry, io.BytesIO(data))
+        if saved.is_file():
+            archive.add(saved, "saved.tar")
+    pipe.flush()
 
 
 def _save(engine: Engine, container: str, path: str, saved: Path) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection
 
 from hdev.engine import daemons, inventory
 from hdev.engine.daemons import Daemons
-from hdev.engine.docker_api import DISK_FULL, NOT_LOCAL_CURE, Engine
+from hdev.engine.docker_api import NOT_LOCAL_CURE, Engine
 from hdev.engine.inventory import ClusterLayout
-from hdev.errors import ClusterError
+from hdev.errors import ClusterError, DiskFull, tells_of_full_disk
 from hdev.events import Activity
 
 FOR_FILES = frozenset({"gateway", "namenode", "datanode"})
@@ -36,7 +36,8 @@ class _Wait:
                 raise daemons.death(self.engine, dead[0])
             if time.monotonic() - self.started > _PATIENCE_SECONDS:
                 raise ClusterError(
-                    f"Gave up waiting for {what} after {_PATIENCE_SECONDS} s.", f"See `hdev logs {service}`."
+                    f"Gave up waiting for {what} after {_PATIENCE_SECONDS} s. {self.daemons.last_failure}".rstrip(),
+                    f"See `hdev logs {service}`.",
                 )
             rounds += 1
             time.sleep(0.1)
@@ -59,10 +60,9 @@ class _Wait:
         if state["FSState"] == "Operational":
             return self.daemons.make_home()
         reason = self.daemons.safe_mode()
-        if "Resources are low" in reason:
-            raise ClusterError(
-                DISK_FULL.problem + " HDFS is read-only.", DISK_FULL.cure + " Then `hdev down`, `hdev up`."
-            )
+        if tells_of_full_disk(reason):
+            full = DiskFull()
+            raise DiskFull(f"{full.problem} HDFS is read-only.", f"{full.cure} Then `hdev down`, `hdev up`.")
         leave = "`hdev exec -- hdfs dfsadmin -safemode leave`"
         if "manually" in reason:
             raise ClusterError("HDFS is read-only: its safe mode was turned on by hand.", f"Type {leave}.")
@@ -95,6 +95,6 @@ def wait(engine: Engine, cluster_id: str, layout: ClusterLayout, roles: Collecti
 
 
 def unhealthy(node: str, report: str) -> ClusterError:
-    if "usable space is below" in report or "No space left" in report:
-        return ClusterError(f"{DISK_FULL.problem} {node} runs no tasks until there is room.", DISK_FULL.cure)
+    if tells_of_full_disk(report):
+        return DiskFull(f"Docker's disk is full. {node} runs no tasks until there is room.")
     return ClusterError(f"{node} is unhealthy: {report}", f"See `hdev logs {node}`.")

@@ -13,7 +13,6 @@ from hdev import bundled
 from hdev.engine import images, inventory, ports
 from hdev.engine.inventory import ClusterLayout
 from hdev.engine.sizing import DISK_FLOOR_MB, Sizes
-from hdev.settings import HeldFlags
 
 _SITE_FILES = (
     ("yarn.scheduler.capacity.", "capacity-scheduler.xml"),
@@ -39,7 +38,6 @@ _PATH = "/opt/hadoop/bin:/opt/hadoop/sbin:/opt/java/bin:/usr/local/bin:/usr/bin:
 class Blueprint:
     layout: ClusterLayout
     sizes: Sizes | None
-    flags: HeldFlags
     labels: dict[str, str]
     volume_labels: dict[str, str]
     volumes: list[str]
@@ -93,7 +91,7 @@ def files(blueprint: Blueprint) -> dict[str, str]:
         cluster_id=blueprint.labels[inventory.CLUSTER],
         services=[_service(blueprint, name, role, settings_hash) for name, role in layout.services().items()],
         inner_ports=ports.INNER,
-        volumes=blueprint.volumes,
+        volumes=[*blueprint.volumes, *filter(None, [layout.record_volume])],
         volume_labels=blueprint.volume_labels,
         binds={
             "settings": (str(conf), "/etc/hdev", True),
@@ -133,7 +131,7 @@ def _service(blueprint: Blueprint, name: str, role: str, settings_hash: str) -> 
     if role != "gateway":
         environment["HDEV_DAEMON_OPTS"] = " ".join(options)
     if role == "nodemanager":
-        environment["PYTHONPATH"] = "."
+        environment |= {"PYTHONPATH": ".", "HDEV_WORKERS": str(layout.workers)}
     if role in ("namenode", "nodemanager") and blueprint.python_bin:
         environment |= {"HDEV_PYTHON_BIN": blueprint.python_bin, "PATH": f"{blueprint.python_bin}:{_PATH}"}
     labels = {
@@ -142,8 +140,6 @@ def _service(blueprint: Blueprint, name: str, role: str, settings_hash: str) -> 
         inventory.LAYOUT: msgspec.json.encode(layout).decode(),
         "hdev.settings": settings_hash,
     }
-    if role == "gateway":  # Only here, since a changed label replaces its container.
-        labels[inventory.FLAGS] = msgspec.json.encode(blueprint.flags).decode()
     return {
         "name": name,
         "role": role,

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from hdev.errors import ClusterError, UsageError
-from hdev.settings import megabytes
+from hdev.settings import Settings, megabytes
 
 DISK_FLOOR_MB = 512
 
@@ -40,6 +40,18 @@ class Sizes:
 
 def needed_mb(workers: int, datanodes: int) -> int:
     return _daemons_mb(_SMALLEST_MB, datanodes) + workers * _SMALLEST_WORKER_MB
+
+
+def for_settings(chosen: Settings, engine_mb: int, datanodes: int) -> Sizes | None:
+    """None for a stock cluster that was given no limit."""
+    if chosen.profile == "fast" or chosen.memory:
+        return divide(chosen.memory, engine_mb, chosen.workers, datanodes)
+    return None
+
+
+def task_limits(sizes: Sizes | None) -> tuple[int, int]:
+    """What a task gets and the most that it may ask for. Hadoop's own are 1024, and 8192 less the master's 2048."""
+    return (sizes.task_mb, sizes.largest_task_mb) if sizes else (1024, 6144)
 
 
 def divide(memory: str | None, engine_mb: int, workers: int, datanodes: int) -> Sizes:

@@ -1,6 +1,8 @@
 """A cluster's volumes: what they must satisfy before a daemon may touch them."""
 
-from hdev.engine import inventory
+import os
+
+from hdev.engine import images, inventory
 from hdev.engine.docker_api import Engine
 from hdev.engine.inventory import Inventory
 from hdev.errors import ClusterError, UsageError
@@ -13,10 +15,17 @@ START_OVER = (
 
 def names(datanodes: int) -> list[str]:
     """The namenode's is made first and removed last, so it is never missing by hdev's own doing."""
-    return ["namenode", *(f"datanode-{number + 1}" for number in range(datanodes)), "task-logs", "pythons"]
+    blocks = [f"datanode-{number + 1}" for number in range(datanodes)]
+    return ["namenode", *blocks, "task-logs", "yarn-logs", "pythons"]
 
 
-def check(found: Inventory, datanodes: int) -> None:
+def stamps(found: Inventory) -> dict[str, str]:
+    """The labels that say who may read a volume."""
+    user = found.label(inventory.USER) or _daemon_user()  # Stored data must keep its owner.
+    return {inventory.FORMAT: str(FORMAT_VERSION), inventory.HADOOP: images.HADOOP_VERSION, inventory.USER: user}
+
+
+def check_format(found: Inventory) -> None:
     for volume in found.volumes.values():
         version = volume["Labels"].get(inventory.FORMAT, "0")
         if not version.isdigit() or int(version) > FORMAT_VERSION:
@@ -25,6 +34,10 @@ def check(found: Inventory, datanodes: int) -> None:
                 f"this one reads format {FORMAT_VERSION}. It was left untouched.",
                 "Upgrade hdev.",
             )
+
+
+def check(found: Inventory, datanodes: int) -> None:
+    check_format(found)
     if found.stored_datanodes and "namenode" not in found.volumes:
         raise ClusterError(
             f"The namenode's volume, {found.id}_namenode, is gone, but the datanodes still hold blocks. Only the "
@@ -32,6 +45,10 @@ def check(found: Inventory, datanodes: int) -> None:
             "Nothing was formatted or deleted.",
             START_OVER,
         )
+    check_datanodes(found, datanodes)
+
+
+def check_datanodes(found: Inventory, datanodes: int) -> None:
     if datanodes < found.stored_datanodes:
         raise UsageError(
             f"The cluster has {found.stored_datanodes} datanodes. Going down to {datanodes} would lose blocks.",
@@ -45,4 +62,10 @@ def create(engine: Engine, found: Inventory, wanted: list[str], labels: dict[str
         for name in wanted:
             if name not in found.volumes:
                 own = {inventory.COMPOSE_PROJECT: found.id, inventory.COMPOSE_VOLUME: name}
-                api.create_volume(f"{found.id}_{name}", labels=labels | own)
+                api.create_volume(f"{found.id}_{name}", labels=labels | stamps(found) | own)
+
+
+def _daemon_user() -> str:
+    if hasattr(os, "getuid") and os.getuid():
+        return f"{os.getuid()}:{os.getgid()}"
+    return "1000:1000"

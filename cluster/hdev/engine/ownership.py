@@ -1,0 +1,141 @@
+"""Which of the engine's clusters are a folder's own."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from hdev.engine import inventory, record_keeping
+from hdev.engine.docker_api import Engine
+from hdev.engine.inventory import Inventory
+from hdev.errors import ClusterError, UsageError
+from hdev.events import Note
+from hdev.folder_identity import FolderIdentity
+from hdev.project import Marker, Project
+
+_CLOCK_SLACK_SECONDS = 1  # Docker rounds its times down.
+
+
+class Ownership:
+    def __init__(self, engine: Engine, project: Project) -> None:
+        self._engine, self._project = engine, project
+        self._id: str | None = None
+        self._mentioned: set[str] = set()
+
+    def project_id(self) -> str | None:
+        """The id that the folder's clusters share, if it has ever had one. Writes nothing."""
+        self._id = self._id or self._find_id()
+        return self._id
+
+    def is_known(self) -> bool:
+        try:
+            return self.project_id() is not None
+        except ClusterError:
+            return False
+
+    def claim(self) -> None:
+        """Gives the folder an id if it has none, and brings its marker up to date."""
+        _ = self._engine.api  # A missing engine is found before anything is written.
+        if not self._is_marked():
+            with self._project.lock(".project"):
+                self._id = self.project_id() or self._project.new_id()
+                self._project.mark(self._id)
+
+    def labels(self, name: str) -> dict[str, str]:
+        """What everything of a cluster says about its owner."""
+        here, project_id = FolderIdentity.of(self._project.root), self.project_id() or ""
+        return {
+            inventory.CLUSTER: cluster_id(project_id, name),
+            inventory.PROJECT: project_id,
+            inventory.NAME: name,
+            inventory.PATH: str(self._project.root),
+            inventory.INODE: str(here.inode if here else ""),
+            inventory.BORN: str(here.born if here and here.born else ""),
+        }
+
+    def adopt(self, adopted_id: str, name: str) -> None:
+        """Gives this folder that cluster, and the others of its project."""
+        adopted, clusters = inventory.find(self._engine, adopted_id), inventory.survey(self._engine)
+        here, marker = FolderIdentity.of(self._project.root), self._project.marker()
+        project_id, origin = adopted.label(inventory.PROJECT), adopted.label(inventory.PATH)
+        if _has_its_folder(adopted) and not owns(here, marker, adopted):
+            raise UsageError(
+                f"The cluster {adopted_id} belongs to {origin}, which is still there.",
+                f"Use it from there: cd {shlex.quote(origin)}",
+            )
+        if adopted.label(inventory.NAME) != name:
+            raise UsageError(
+                f"The cluster {adopted_id} is named {adopted.label(inventory.NAME)}, not {name}.",
+                f"Type `{_adoption(adopted)}`.",
+            )
+        for found in clusters:
+            if found.label(inventory.PROJECT) != project_id and owns(here, marker, found):
+                raise UsageError(
+                    f"This folder has a cluster of its own, {found.id}.",
+                    f"Copy out what you need, remove it with `hdev destroy {found.id}`, then adopt the other.",
+                )
+        self._id = project_id
+        for found in clusters:
+            if found.label(inventory.PROJECT) == project_id:
+                record_keeping.keep(self._engine, found, self.labels(found.label(inventory.NAME)), found.record)
+        self._project.mark(project_id)
+
+    def _is_marked(self) -> bool:
+        marker = self._project.marker()
+        here = FolderIdentity.of(self._project.root)
+        return marker is not None and (marker.id, marker.folder) == (self.project_id(), here)
+
+    def _find_id(self) -> str | None:
+        here, marker = FolderIdentity.of(self._project.root), self._project.marker()
+        if not here:
+            return None
+        if marker and marker.folder and here.continues(marker.folder):  # It only saves asking the engine.
+            return marker.id
+        clusters = inventory.survey(self._engine)
+        if project_id := own_id(here, marker, clusters):
+            return project_id
+        for found in clusters:
+            if _is_named(found, here, marker) and not _has_its_folder(found) and found.id not in self._mentioned:
+                self._mentioned.add(found.id)
+                self._engine.listener(Note(_left_alone(found)))
+        return None
+
+
+def cluster_id(project_id: str, name: str) -> str:
+    return project_id if name == "default" else f"{project_id}-{name}"
+
+
+def own_id(here: FolderIdentity, marker: Marker | None, clusters: Sequence[Inventory]) -> str | None:
+    ids = [found.label(inventory.PROJECT) for found in clusters if owns(here, marker, found)]
+    return marker.id if marker and marker.id in ids else next(iter(ids), None)
+
+
+def owns(here: FolderIdentity | None, marker: Marker | None, found: Inventory) -> bool:
+    if not here or not found.folder or not here.continues(found.folder):
+        return False
+    if found.folder.born:
+        return True
+    # An inode alone may be chance, or may have passed to a folder that is younger than the cluster.
+    is_younger = here.born is not None and here.born / 10**9 > found.folder_known_since + _CLOCK_SLACK_SECONDS
+    return _is_named(found, here, marker) and not is_younger
+
+
+def _is_named(found: Inventory, here: FolderIdentity, marker: Marker | None) -> bool:
+    by_marker = marker is not None and marker.id == found.label(inventory.PROJECT)
+    return by_marker or found.label(inventory.PATH) == here.path
+
+
+def _has_its_folder(found: Inventory) -> bool:
+    return owns(FolderIdentity.of(Path(found.label(inventory.PATH))), None, found)
+
+
+def _adoption(found: Inventory) -> str:
+    name = found.label(inventory.NAME)
+    return f"hdev up --adopt {found.id}" + ("" if name == "default" else f" --name {name}")
+
+
+def _left_alone(found: Inventory) -> str:
+    return (
+        f"The cluster {found.id} belongs to a folder that was at {found.label(inventory.PATH)}. This folder may be "
+        "a copy of that one, so the cluster and its data are left alone. "
+        f"If it should be this folder's, type `{_adoption(found)}`."
+    )

@@ -1,0 +1,55 @@
+"""Tells a folder that was renamed from a copy of it, and from a later folder at its path."""
+
+import ctypes
+import os
+import struct
+import sys
+from pathlib import Path
+
+import msgspec
+
+_AT_FDCWD = -100
+_STATX_BTIME = 0x800
+_STATX_SIZE, _STATX_BTIME_OFFSET = 256, 80
+
+
+class FolderIdentity(msgspec.Struct, frozen=True):
+    """A rename keeps the inode and the time of birth. A copy can come by the inode, once that is free, but not by both.
+
+    `born` is in nanoseconds, and None where the file system or an earlier hdev kept none.
+    """
+
+    path: str
+    inode: int
+    born: int | None = None
+
+    @classmethod
+    def of(cls, folder: Path) -> "FolderIdentity | None":
+        try:
+            return cls(str(folder), folder.stat().st_ino, _birth(folder))
+        except OSError:
+            return None
+
+    def is_in_place(self) -> bool:
+        now = FolderIdentity.of(Path(self.path))
+        return now is not None and now.inode == self.inode and self.born in (None, now.born)
+
+    def continues(self, earlier: "FolderIdentity") -> bool:
+        if self.inode != earlier.inode or earlier.born not in (None, self.born):
+            return False
+        # A file system's snapshot keeps both, but leaves the original where it was.
+        return not earlier.is_in_place() or os.path.samefile(earlier.path, self.path)
+
+
+def _birth(folder: Path) -> int | None:
+    # Python has no call for statx, which alone gives the time of birth on Linux.
+    statx = getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
+    if not statx:
+        seconds = getattr(folder.stat(), "st_birthtime", None)
+        return round(seconds * 10**9) if seconds else None
+    answer = ctypes.create_string_buffer(_STATX_SIZE)
+    failed = statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, answer)
+    if failed or not struct.unpack_from("I", answer)[0] & _STATX_BTIME:
+        return None
+    seconds, nanoseconds = struct.unpack_from("qI", answer, _STATX_BTIME_OFFSET)
+    return int(seconds * 10**9 + nanoseconds) or None
