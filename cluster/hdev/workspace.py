@@ -13,9 +13,8 @@ from typing import Any, Unpack, cast
 
 from hdev import settings
 from hdev.engine import daemons, inventory, readiness
-from hdev.engine.docker_api import DISK_FULL
 from hdev.engine.lifecycle import Lifecycle, ReadyCluster
-from hdev.errors import ClusterError, HdevError, UsageError, nearest
+from hdev.errors import ClusterError, DiskFull, HdevError, UsageError, nearest
 from hdev.events import Note
 from hdev.executors import dry_run, export, local, runner
 from hdev.executors.shipment import Shipment
@@ -92,8 +91,8 @@ class Workspace:
             self._examine_input(checked, Path(scratch), run_id)
             if options.get("local"):
                 return local.LocalRunner(checked, self._engine.listener).run()
-            live = self._live(readiness.FOR_JOBS)
-            return runner.Runner(self._engine, live, self._space(live), checked, run_id).run()
+            with self._lifecycle.for_job(self._flags) as live:
+                return runner.Runner(self._engine, live, self._space(live), checked, run_id).run()
 
     def plan(self, job: PathLike, **options: Unpack[RunOptions]) -> list[list[str]]:
         """The `mapred streaming` commands that `run` would give."""
@@ -205,7 +204,7 @@ class Workspace:
         if dead := found.not_running(readiness.FOR_FILES):
             return daemons.death(self._engine, dead[0])
         if daemons.ran_out_of_disk(self._engine, found):
-            return ClusterError(*DISK_FULL.args)
+            return DiskFull()
         return ClusterError("HDFS did not answer.", "`hdev doctor` checks the cluster, and `hdev up` repairs it.")
 
     def _found_without_starting(self) -> inventory.Inventory:

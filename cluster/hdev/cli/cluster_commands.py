@@ -1,6 +1,7 @@
 """Commands about the cluster itself."""
 
 import os
+import shlex
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,12 +31,15 @@ def up(
     profile: Annotated[str | None, typer.Option(help="fast, or stock for untuned Hadoop.")] = None,
     memory: Annotated[str | None, typer.Option(help="For the whole cluster, such as 4g.")] = None,
     properties: Properties = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Drop the flags of earlier calls.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Apply a change even if that ends running jobs.")] = False,
+    adopt: Annotated[str | None, typer.Option(metavar="ID", help="Take over a cluster whose folder is gone.")] = None,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Start or repair the cluster, and wait until a job can run."""
     settings = {"workers": workers, "datanodes": datanodes, "profile": profile, "memory": memory}
-    status = session.cluster(**settings, properties=pairs(properties, "-D")).up()
+    status = session.cluster(**settings, properties=pairs(properties, "-D")).up(reset=reset, force=force, adopt=adopt)
     session.display.say("The cluster is up.", "green")
     _show_urls(status)
 
@@ -99,6 +103,10 @@ def status(json: Json = False, name: Name = None, verbose: Verbose = False) -> N
         session.display.json(found)
         return
     print(f"Cluster {found.name} of {found.project}: {found.state}", flush=True)
+    if found.flags:
+        flags = [(f"--{key}", str(value)) for key, value in found.flags.items() if key != "properties"]
+        flags += [("-D", f"{key}={value}") for key, value in found.flags.get("properties", {}).items()]
+        print(f"Flags of `up`, until `hdev up --reset`: {' '.join(map(shlex.join, flags))}", flush=True)
     if found.services:
         rows = ((service.name, service.state, service.container or "") for service in found.services)
         session.display.table(("Service", "State", "Container"), rows)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from hdev.engine import pythons
 from hdev.engine.daemons import Daemons
-from hdev.engine.docker_api import DISK_FULL, Engine
+from hdev.engine.docker_api import Engine
 from hdev.engine.lifecycle import ReadyCluster
-from hdev.errors import ClusterError, HdevError, JobFailed, UsageError
+from hdev.errors import ClusterError, DiskFull, HdevError, JobFailed, UsageError
 from hdev.events import Activity, Command, Note
 from hdev.executors import shipment
 from hdev.executors.client_log import ClientLog
@@ -232,7 +232,7 @@ class Runner:
         task = re.search(r"task_\d+_\d+_[mr]_\d+", said)
         attempt = Daemons(self._live.layout).failed_attempt(task[0]) if task else ""
         if failed or re.search(r"No space left|could only be written to 0|valid local directory", said + attempt):
-            return ClusterError(*DISK_FULL.args)
+            return DiskFull()
         error = diagnosis.hadoop_failure(self._label(step), log.complaints, attempt)
         return (
             error
