@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdev import UsageError
-from hdev.executors import local
+from hdev.executors import lines
 from hdev.storage import formats, local_files
 from hdev.storage.formats import Conversion
 from support import write
@@ -50,14 +50,14 @@ def test_decompression_is_bounded_and_notices_a_short_file(name, pack):
 @given(st.text("a\r\n\x0b\x85").map(str.encode), SIZES)
 def test_hadoops_line_ends(data, size):
     expected = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").removesuffix(b"\n").split(b"\n") if data else []
-    assert list(local.hadoop_lines(cut(data, size))) == expected
+    assert list(lines.hadoop_lines(cut(data, size))) == expected
 
 
 @given(st.lists(st.text("ab\té").map(str.encode), max_size=150), st.integers(1, 2000))
-def test_the_external_sort_is_stable_at_any_limit(lines, limit):
+def test_the_external_sort_is_stable_at_any_limit(records, limit):
     with tempfile.TemporaryDirectory() as folder:
-        assert list(local.sort(lines, lambda line: line[:1], Path(folder), limit)) == sorted(
-            lines, key=lambda line: line[:1]
+        assert list(lines.sort(records, lambda line: line[:1], Path(folder), limit)) == sorted(
+            records, key=lambda line: line[:1]
         )
 
 
