@@ -35,7 +35,7 @@ bench:
 
 drill:
 	scripts/setup.sh
-	$(BIN)/python scripts/drill.py --faults $(FAULTS) --seed $(SEED)
+	$(BIN)/python -m scripts.drill --faults $(FAULTS) --seed $(SEED)
 
 arm64:
 	scripts/setup.sh arm64

@@ -48,6 +48,8 @@ def test_doctor_names_an_emulated_architecture(cli):
 
 
 def test_c5_a_short_round_of_the_fault_drill():
-    drill = subprocess.run([sys.executable, ROOT / "scripts/drill.py", "--faults", "3"], capture_output=True, text=True)
+    drill = subprocess.run(
+        [sys.executable, "-m", "scripts.drill", "--faults", "4"], cwd=ROOT, capture_output=True, text=True
+    )
     assert drill.returncode == 0, drill.stdout + drill.stderr
-    assert "3 faults" in drill.stdout
+    assert "4 faults" in drill.stdout

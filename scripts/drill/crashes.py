@@ -1,55 +1,33 @@
-"""The fault drill: kills containers and hdev itself during `up`, `put` and `run`, then checks every finished file.
+"""Kills containers and hdev itself during `up`, `put` and `run`, then checks every finished file."""
 
-The seed fixes the sequence of commands, victims and delays. What each delay interrupts depends on the machine.
-"""
-
-import argparse
 import hashlib
 import json
 import os
-import random
 import signal
 import subprocess
-import sys
-import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
-import hdev
+from scripts.drill.ground import Broken, Ground
 
 # For each command, the seconds within which the fault strikes.
 WINDOWS = {"first up": 7.0, "up": 7.0, "put": 2.0, "run": 5.0}
+# With --to it is no data set, so a run with no input named has one candidate.
+PUT = ["put", "data", "--to", "."]
 VICTIMS = ("hdev", "one container", "all containers", "everything")
-
-
-class Broken(Exception):
-    pass
 
 
 def checksum(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-class Drill:
-    def __init__(self, folder: Path, seed: int) -> None:
-        self.folder, self.chance = folder, random.Random(seed)
-        self.cluster = hdev.Cluster(project=folder)
-        (folder / "data").mkdir()
+class Crashes:
+    def __init__(self, ground: Ground) -> None:
+        self.folder, self.chance, self.cluster = ground.folder, ground.chance, ground.cluster
+        self.start, self.must = ground.start, ground.must
+        (self.folder / "data").mkdir()
         # What each HDFS file may hold. None stands for its absence.
         self.allowed: dict[str, set[str | None]] = {}
-
-    def start(self, *words: str) -> "subprocess.Popen[str]":
-        command = [sys.executable, "-m", "hdev", *words]
-        pipe = subprocess.PIPE
-        return subprocess.Popen(command, cwd=self.folder, text=True, start_new_session=True, stdout=pipe, stderr=pipe)
-
-    def must(self, *words: str) -> str:
-        process = self.start(*words)
-        out, err = process.communicate()
-        if process.returncode:
-            raise Broken(f"`hdev {' '.join(words)}` gave {process.returncode}:\n{err}")
-        return out
 
     def local_files(self) -> dict[str, str]:
         return {f"data/{path.name}": checksum(path.read_bytes()) for path in (self.folder / "data").iterdir()}
@@ -96,7 +74,7 @@ class Drill:
         elif kind == "up":
             self.cluster.down()
         elif kind == "put":
-            words = ["put", "data"]
+            words = PUT
             self.edit_data()
         else:
             words, output, expected = self.plan_run(number)
@@ -117,14 +95,14 @@ class Drill:
         self.must("up")
         self.verify()
         if kind == "put":
-            self.must("put", "data")
+            self.must(*PUT)
             self.settle_data()
             self.verify()
         return story
 
     def verify(self) -> None:
         hdfs = self.cluster.hdfs
-        present = {f"{top}/{name}" for top in hdfs.list(".") for name in hdfs.list(top)}
+        present = {f"{top}/{name}" for top in hdfs.list(".") if top != "words" for name in hdfs.list(top)}
         for name in sorted(present | self.allowed.keys()):
             found = None
             if name in present:
@@ -142,28 +120,3 @@ class Drill:
         if json.loads(self.must(*words, "--json"))["state"] != "succeeded":
             raise Broken("the last run did not succeed")
         self.verify()
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=50)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="hdev-drill-") as folder:
-        drill = Drill(Path(folder).resolve(), options.seed)
-        drill.cluster.build()
-        try:
-            for number in range(1, options.faults + 1):
-                print(f"{number:3} {drill.fault(number)}", flush=True)
-            drill.finish()
-        except Broken as problem:
-            print(f"BROKEN with seed {options.seed}: {problem}")
-            return 1
-        finally:
-            drill.cluster.destroy()
-    print(f"{options.faults} faults; every finished file and output was whole.")
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
