@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from hdev.storage.webhdfs import Entry
     from hdev.workspace import Workspace
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Check", "Cluster", "ClusterError", "Entry", "Export", "HdevError", "JobFailed", "JobOptions", "PutSummary",
     "Result", "Run", "RunOptions", "Status", "TaskLog", "UsageError", "Workspace",
