@@ -728,6 +728,7 @@ class Keeper(object):
         kill([process.pid for process in others])  # A filter's input ends only when all its writers have.
         self.wait_for_filters()
         if had_stdout or self.stdout_is_held():
+            to_hadoop(REPORTER + b"counter:hdev,Tasks that left processes running,1\n")
             return "the %s left processes running in the background, which were ended." % self.task.role
         return ""
 

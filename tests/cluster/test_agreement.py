@@ -36,7 +36,8 @@ def test_a_run_a_dry_run_and_an_export_have_the_same_steps_reducers_and_properti
     for settings, dry, portable in zip(ran, printed, exported, strict=True):
         assert portable["properties"].items() <= dry["properties"].items()
         assert {**portable, "properties": {}} == {**dry, "properties": {}}
-        given = {name: value for name, value in dry["properties"].items() if value}
+        # Hadoop replaces the wish for mappers by their real number.
+        given = {name: value for name, value in dry["properties"].items() if value and name != properties.MAPS}
         assert {name: settings.get(name) for name in given} == given
         assert ("stream.reduce.streamprocessor" in settings) == ("-reducer" in dry["programs"])
 

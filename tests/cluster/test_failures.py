@@ -212,7 +212,8 @@ def test_m1_memory_that_workers_share_counts_once(hadoop, job):
 
 def test_k5_a_task_ends_with_its_script_and_so_do_its_children(hadoop, job, way):
     folder = job({"mapper.sh": "sleep 7150 &\nsetsid sleep 7151 &\ncat"})
-    assert hadoop.run(folder, text="a", properties=way).lines == ["a\t"]
+    result = hadoop.run(folder, text="a", properties=way)
+    assert (result.lines, result.counters["hdev"]) == (["a\t"], {"Tasks that left processes running": 1})
     assert hadoop.exec("pgrep", "-f", "sleep 715", service="nodemanager").stdout == ""
 
 

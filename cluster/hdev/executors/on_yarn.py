@@ -27,7 +27,12 @@ from hdev.storage.local_files import Tree
 from hdev.storage.mirror import Original
 
 _NOT_ON_YARN = "The job did not run on YARN: Hadoop's client gave it no application id."
-_UNREAD = "Tasks that left input unread"
+# By the wrapper's counters.
+_NOTICES = {
+    "Tasks that left input unread": "exited without reading all of its input. On larger input, that fails the job.",
+    "Tasks that left processes running": "left processes in the background, which were ended with it. "
+    "If they write output, have the script wait for them.",
+}
 
 
 def run(plan: Plan, session: RunSession) -> Result:
@@ -136,13 +141,9 @@ class _Runner:
             input_checks.require_unchanged(hdfs, in_place, sides, allow_additions=True)
         if code or not log.application_id:
             raise self._explain(step, log, code)
-        if log.counters.get("hdev", {}).get(_UNREAD):
-            self._engine.listener(
-                Note(
-                    f"A script of {step.label} exited without reading all of its input. "
-                    "On larger input, that fails the job."
-                )
-            )
+        for counter, notice in _NOTICES.items():
+            if log.counters.get("hdev", {}).get(counter):
+                self._engine.listener(Note(f"A script of {step.label} {notice}"))
 
     def _explain(self, step: StreamingStep, log: ClientLog, code: int) -> HdevError:
         if code == KILLED:
