@@ -120,8 +120,7 @@ class Cluster(Workspace):
     def demo(self) -> Result:
         """Counts the words of a sample text, which no later run takes for its input."""
         example = bundled.folder("examples") / "wordcount"
-        sample = self.put(example / "input", to="/samples/wordcount", force=True)
-        return self.run(example, input=f"hdfs:{sample.paths[0]}")
+        return self.run(example, text={path.name: path.read_bytes() for path in (example / "input").iterdir()})
 
     def attach(self, command: Sequence[str] = (), *, service: str = "namenode") -> int:
         """Runs a command, or a shell, on this process's own stdin and stdout. Gives its exit code."""

@@ -182,6 +182,12 @@ def test_l12_an_mrjob_step_without_a_reducer_may_ask_for_the_sort(hadoop, job):
     assert hadoop.run(job({"count.py": script}), text="b a b").records == [("a", 1), ("b", 2)]
 
 
+def test_k1_a_data_set_in_the_jobs_folder_is_not_shipped(hadoop, job):
+    folder = job({"mapper.sh": "cat >/dev/null; ls", "data/a": "a"})
+    hadoop.put(folder / "data")
+    assert hadoop.run(folder, input="hdfs:data").lines == ["mapper.sh\t"]
+
+
 def test_k1_only_what_the_job_reads_is_staged(hadoop, tmp_path):
     files = {"a.txt": "a", ".env": "secret", ".ssh/id_rsa": "secret", "sub/_old/b": "secret", "sub/c": "c"}
     result = hadoop.run("wordcount", input=write(tmp_path / "data", files))

@@ -144,6 +144,25 @@ def test_without_an_engine_the_fixtures_fail_with_doctors_advice(cli):
     assert "skipped" not in done.stdout
 
 
+def test_an_interrupt_that_strikes_inside_a_finalizer_is_not_lost(cli):
+    program = """
+        import signal, sys, time, hdev, hdev.cli
+
+        class Finalized:
+            def __del__(self):
+                signal.raise_signal(signal.SIGTERM)
+
+        def slow_init(*arguments):
+            Finalized()
+            time.sleep(20)
+            return []
+
+        hdev.init, sys.argv = slow_init, ["hdev", "init"]
+        hdev.cli.main()
+    """
+    assert subprocess.run([sys.executable, cli.write({"main.py": program}) / "main.py"]).returncode == 130
+
+
 def test_help_loads_no_heavy_library():
     probe = "import sys, hdev.cli; print({'docker', 'requests', 'rich', 'jinja2', 'msgspec'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"

@@ -108,12 +108,12 @@ class Engine:
         return self.command(words, stdin=None, stdout=None, stderr=None).returncode
 
     def execute(
-        self, container: str, words: Sequence[str], *, user: str = "", env: Mapping[str, str] | None = None
+        self, container: str, words: Sequence[str], *, env: Mapping[str, str] | None = None
     ) -> "Execution":
-        flags = [f"--user={user}"] * bool(user) + [f"--env={name}={value}" for name, value in (env or {}).items()]
+        flags = [f"--env={name}={value}" for name, value in (env or {}).items()]
         self.listener(Command(("docker", "exec", *flags, container, *words)))
         with self.calling() as api:
-            created = api.exec_create(container, list(words), user=user, environment=dict(env or {}))
+            created = api.exec_create(container, list(words), environment=dict(env or {}))
         return Execution(self, created["Id"])
 
     # These two use tar. Docker's own copying mounts the project's folders anew, and fails once they have moved.

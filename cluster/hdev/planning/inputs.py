@@ -19,7 +19,7 @@ from hdev.planning import data_sets
 from hdev.planning.finding import Finder
 from hdev.planning.plan import HdfsInput, Input, LocalInput, StreamingStep
 from hdev.planning.surroundings import Surroundings
-from hdev.storage import formats
+from hdev.storage import formats, index
 from hdev.storage.formats import Conversion
 from hdev.storage.local_files import LocalFile
 from hdev.storage.webhdfs import Entry, WebHdfs, in_parallel
@@ -47,6 +47,8 @@ class Resolver:
         ordered = sorted(dict.fromkeys(everything), key=lambda source: isinstance(source, Hdfs))
         found = {source: self._find(source, named.get(source, str(source))) for source in ordered}
         resolved: Resolved = {source: [found[source]] for source in self._of_steps}
+        if any(isinstance(source, Hdfs) for source in found):
+            self._data_sets()
         if is_read:
             resolved = {JobInput(): [found[source] for source in named] if named else self._unnamed(), **resolved}
         self._announce(resolved.values())
@@ -94,12 +96,18 @@ class Resolver:
             "A bare path is local, from the current folder; write hdfs:PATH for HDFS.",
         )
 
+    def _data_sets(self) -> list[dict[str, index.Source]]:
+        """Their local sources count as data from now on."""
+        found = self._around.home(Hdfs(".")).data_sets()
+        root = self._around.project.root
+        self.local_data += [Local(str(root / source.local)) for data_set in found for source in data_set.values()]
+        return found
+
     def _unnamed(self) -> list[Input]:
         """The one candidate: the job's input/, or a data set."""
         job, around = self._job, self._around
         own = Local(str(job.folder / "input") if job.bundled else os.path.relpath(job.folder / "input"))
-        put = around.home(Hdfs(".")).data_sets() if around.has_hdfs else []
-        self.local_data += [Local(str(around.project.root / s.local)) for found in put for s in found.values()]
+        put = self._data_sets() if around.has_hdfs else []
         has_own = own.absolute.is_dir() and not (job.bundled and put)
         # The job's input/ may also have been put. That is one candidate, not two.
         own_place = [around.project.shorten(own.absolute)]
