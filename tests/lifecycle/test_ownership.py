@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+import hdev
 from support import Cli, leftovers
 
 
@@ -45,10 +46,18 @@ def test_l3_a_copy_in_the_place_of_a_deleted_original_must_adopt_its_cluster(cli
     assert (cli.json("status")["id"], cli.json("status")["state"]) == (original, "running")
 
 
+def test_l3_a_program_that_outlasts_a_rename_does_not_hand_the_cluster_to_a_copy(cli, original):
+    cluster = hdev.Cluster(project=cli.folder)
+    assert cluster.status().id == original
+    shell(cli, "mv project renamed; cp -a renamed project")
+    with pytest.raises(hdev.UsageError, match="moved or replaced"):
+        cluster.up()
+    assert cli.json("status")["state"] == "absent"
+    assert Cli(cli.folder.with_name("renamed")).json("status")["id"] == original
+
+
 def test_m8_the_commands_that_destroy_echoes_are_the_ones_that_remove_a_cluster(cli, original):
-    owned = {name[:12] for name in leftovers(original) if "_" not in name} | {
-        name for name in leftovers(original) if "_" in name
-    }
+    owned = set(leftovers(original))
     echoed = [shlex.split(line[2:]) for line in cli("destroy", "--yes", "-v").stderr.splitlines() if line[0] == "+"]
     assert [words[1] for words in echoed] == ["rm", "network", "volume", "volume"]
     assert owned <= {word for words in echoed for word in words}

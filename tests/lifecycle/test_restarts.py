@@ -6,8 +6,11 @@ from contextlib import contextmanager
 import pytest
 
 import hdev
-from hdev.events import Activity
+from hdev import events
+from hdev.engine.docker_api import Engine
+from hdev.engine.lifecycle import Lifecycle
 from hdev.loopback import local_session
+from hdev.project import Project
 from support import counted, docker, eventually, tree
 
 EDIT = '[properties]\n"my.edit" = "applied"'
@@ -30,13 +33,14 @@ def project(shared):
     return shared
 
 
-def started_at(cli, *services):
-    containers = [cli.container(service) for service in services or ("namenode", "resourcemanager", "nodemanager-1")]
+def started_at(cli):
+    services = hdev.Cluster(project=cli.folder).status().services
+    containers = [service.container for service in services if service.role not in ("gateway", "historyserver")]
     return docker("inspect", "-f", "{{.Id}} {{.State.StartedAt}}", *containers)
 
 
 def setting(cli, name):
-    return cli.sh(f"grep -h -A1 '<name>{name}<' $HADOOP_CONF_DIR/*.xml || true").stdout
+    return hdev.Cluster(project=cli.folder).exec(["grep", "-rhA1", f"<name>{name}<", "/opt/hadoop/etc/hadoop"]).stdout
 
 
 @contextmanager
@@ -73,15 +77,12 @@ def test_m4_no_command_ends_a_running_job_to_apply_a_change(project):
 
 
 def test_m4_a_job_that_yarn_does_not_know_yet_is_spared_too(project):
-    refusals = []
-
-    def meddle(event):
-        if isinstance(event, Activity) and event.text.startswith("Submitting") and not refusals:
-            refusals.append(project.error("up", "--workers", "2"))
-
-    result = hdev.Cluster(project=project.folder, listener=meddle).run("wordcount", input=project.folder / "a.txt")
-    assert "hdev is preparing" in refusals[0]
-    assert project("cat", result.output).stdout == counted("a b a")
+    lifecycle = Lifecycle(Engine(events.ignore), Project(project.folder), "default")
+    with lifecycle.for_job({}), lifecycle.for_job({}):
+        assert "hdev is preparing" in project.error("up", "--workers", "2")
+        with pytest.raises(hdev.UsageError, match="up --force"), lifecycle.for_job({"workers": 2}):
+            pass
+    assert list((project.folder / ".hdev/locks").glob("*.job-*")) == []
 
 
 @pytest.mark.full
@@ -120,6 +121,7 @@ def test_m4_exec_sees_a_remade_jobs_folder_without_applying_an_edit(project):
 @pytest.mark.full
 def test_flags_settings_and_ports_last_as_long_as_the_data(project):
     project("up", "--memory", "3g", "-D", "my.flag=a b")
+    docker("volume", "prune", "--force", "--filter", f"label=hdev.cluster={project.json('status')['id']}")
     before = started_at(project)
     project("up", "--workers", "1")
     assert started_at(project) == before
@@ -139,8 +141,6 @@ def test_flags_settings_and_ports_last_as_long_as_the_data(project):
     project("up", "--reset")
     assert project.json("status")["flags"] == {}
     assert (setting(project, "my.flag"), "applied" in setting(project, "my.edit")) == ("", True)
-    docker("volume", "prune", "--force", "--filter", f"label=hdev.cluster={was['id']}")
-    assert project.json("status")["flags"] == {}
 
 
 def test_m10_a_jobs_logs_reach_the_history_server_after_down_and_up(project):

@@ -57,8 +57,10 @@ class Lifecycle:
             layout = found.live_layout
             if not layout:
                 return self._start(found, self._as_before_or_given(found, given))
-            if not roles and self._jobs_folder_is_stale(found, layout) and not self._jobs.names(found):
-                return self._start(found, self._as_before(found))
+            if not roles and self._jobs_folder_is_stale(found, layout):
+                if not self._jobs.names(found):
+                    return self._start(found, self._as_before(found))
+                self.engine.listener(Note("The jobs folder was replaced. /app shows the new one once no job runs."))
             return self._use(found, layout, roles)
 
     @contextmanager
@@ -128,7 +130,9 @@ class Lifecycle:
         self._ownership.claim()
         with self.project.lock(self.name):
             found = self.look()
-            yield record_keeping.keep(self.engine, found, self._ownership.labels(self.name), found.record)
+            if not self._ownership.folder_has_left:
+                found = record_keeping.keep(self.engine, found, self._ownership.labels(self.name), found.record)
+            yield found
 
     def _from_files(self, found: Inventory, given: Mapping[str, Any]) -> Wanted:
         return wanted.from_files(self.engine, self.project, found, found.flags, given)
@@ -180,7 +184,7 @@ class Lifecycle:
 
     def _jobs_folder_is_stale(self, found: Inventory, layout: ClusterLayout) -> bool:
         """True if the containers hold a folder that has since been replaced."""
-        if not found.record.applied:
+        if not found.record.applied or self._ownership.folder_has_left:
             return False
         jobs = FolderIdentity.of(self.project.root / found.record.applied.settings.jobs)
         return not jobs or jobs.inode != layout.jobs_inode

@@ -19,12 +19,19 @@ class Ownership:
     def __init__(self, engine: Engine, project: Project) -> None:
         self._engine, self._project = engine, project
         self._id: str | None = None
+        self._folder: FolderIdentity | None = None
         self._mentioned: set[str] = set()
 
     def project_id(self) -> str | None:
         """The id that the folder's clusters share, if it has ever had one. Writes nothing."""
-        self._id = self._id or self._find_id()
+        if not self._id and (project_id := self._find_id()):
+            self._bind(project_id)
         return self._id
+
+    @property
+    def folder_has_left(self) -> bool:
+        """True if it was moved or replaced while this program ran. What is at its path now has no claim."""
+        return bool(self.project_id()) and self._folder != FolderIdentity.of(self._project.root)
 
     def is_known(self) -> bool:
         try:
@@ -35,14 +42,20 @@ class Ownership:
     def claim(self) -> None:
         """Gives the folder an id if it has none, and brings its marker up to date."""
         _ = self._engine.api  # A missing engine is found before anything is written.
-        if not self._is_marked():
+        if not self.folder_has_left and not self._is_marked():
             with self._project.lock(".project"):
-                self._id = self.project_id() or self._project.new_id()
-                self._project.mark(self._id)
+                project_id = self.project_id() or self._project.new_id()
+                self._project.mark(project_id)
+                self._bind(project_id)
 
     def labels(self, name: str) -> dict[str, str]:
         """What everything of a cluster says about its owner."""
-        here, project_id = FolderIdentity.of(self._project.root), self.project_id() or ""
+        if self.folder_has_left:
+            raise UsageError(
+                f"The project's folder {self._project.root} was moved or replaced while hdev was using it.",
+                "Repeat the command, or make a new Cluster, where the project is now.",
+            )
+        here, project_id = self._folder, self._id or ""
         return {
             inventory.CLUSTER: cluster_id(project_id, name),
             inventory.PROJECT: project_id,
@@ -73,16 +86,19 @@ class Ownership:
                     f"This folder has a cluster of its own, {found.id}.",
                     f"Copy out what you need, remove it with `hdev destroy {found.id}`, then adopt the other.",
                 )
-        self._id = project_id
+        self._bind(project_id)
         for found in clusters:
             if found.label(inventory.PROJECT) == project_id:
                 record_keeping.keep(self._engine, found, self.labels(found.label(inventory.NAME)), found.record)
         self._project.mark(project_id)
 
+    def _bind(self, project_id: str) -> None:
+        self._folder = FolderIdentity.of(self._project.root)  # First, since other threads go by the id.
+        self._id = project_id
+
     def _is_marked(self) -> bool:
         marker = self._project.marker()
-        here = FolderIdentity.of(self._project.root)
-        return marker is not None and (marker.id, marker.folder) == (self.project_id(), here)
+        return marker is not None and (marker.id, marker.folder) == (self._id, self._folder)
 
     def _find_id(self) -> str | None:
         here, marker = FolderIdentity.of(self._project.root), self._project.marker()

@@ -7,13 +7,11 @@ from contextlib import suppress
 from hdev.engine import images, inventory, ports, pythons, readiness, record_keeping, stopping, volumes
 from hdev.engine.compose_project import ComposeProject
 from hdev.engine.docker_api import Engine, failure
-from hdev.engine.inventory import Inventory, ReadyCluster, Record
+from hdev.engine.inventory import ClusterLayout, Inventory, ReadyCluster, Record
 from hdev.engine.running_jobs import RunningJobs
 from hdev.engine.wanted import Wanted
 from hdev.errors import HdevError
 from hdev.events import Activity, Note
-
-_COMPOSE_ATTEMPTS = 3
 
 
 class Start:
@@ -33,8 +31,8 @@ class Start:
         self._make_volumes(self._wanted.datanodes)
         before = self._found.record
         try:
-            self._launch()
-            return self._wait()
+            layout = self._launch()
+            return self._wait(layout)
         except HdevError:
             self._forget_settings(before)
             raise
@@ -69,28 +67,27 @@ class Start:
         volumes.create(self._engine, self._found, volumes.names(datanodes), self._compose.owner)
         self._look()
 
-    def _launch(self) -> None:
-        for attempt in range(1, _COMPOSE_ATTEMPTS + 1):
-            chosen = choose_ports(self._engine, self._found)
-            self._keep(Record(self._wanted.flags, chosen, self._wanted.applied))
-            self._layout = self._wanted.layout(self._engine, chosen, self._found.record_volume)
-            self._compose.write(self._found, self._wanted, self._layout)
-            self._engine.listener(Activity("Starting the containers"))
-            done = self._compose.up(self._found, "--remove-orphans")
-            if done.returncode == 0:
-                return
-            self._engine.require_plugin("compose")
-            # Another project took a port meanwhile, or the Compose of a killed hdev is still at work.
-            may_pass = re.search(r"already (allocated|in use|exists|in progress)|No such", done.stdout)
-            if attempt == _COMPOSE_ATTEMPTS or not may_pass:
-                raise failure("Docker Compose could not start the cluster", done.stdout)
-            time.sleep(1)
-            self._look()
-
-    def _wait(self) -> ReadyCluster:
-        readiness.wait(self._engine, self._found.id, self._layout, readiness.EVERYTHING)
+    def _launch(self, attempts: int = 3) -> ClusterLayout:
+        chosen = choose_ports(self._engine, self._found)
+        self._keep(Record(self._wanted.flags, chosen, self._wanted.applied))
+        layout = self._wanted.layout(self._engine, chosen, self._found.record_volume)
+        self._compose.write(self._found, self._wanted, layout)
+        self._engine.listener(Activity("Starting the containers"))
+        done = self._compose.up(self._found, "--remove-orphans")
+        if done.returncode == 0:
+            return layout
+        self._engine.require_plugin("compose")
+        # Another project took a port meanwhile, or the Compose of a killed hdev is still at work.
+        if attempts == 1 or not re.search(r"already (allocated|in use|exists|in progress)|No such", done.stdout):
+            raise failure("Docker Compose could not start the cluster", done.stdout)
+        time.sleep(1)
         self._look()
-        return ReadyCluster(self._found, self._layout)
+        return self._launch(attempts - 1)
+
+    def _wait(self, layout: ClusterLayout) -> ReadyCluster:
+        readiness.wait(self._engine, self._found.id, layout, readiness.EVERYTHING)
+        self._look()
+        return ReadyCluster(self._found, layout)
 
     def _forget_settings(self, before: Record) -> None:
         """Flags and settings with which the cluster did not come up must not spoil the next start."""
