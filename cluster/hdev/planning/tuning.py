@@ -10,7 +10,6 @@ from hdev.jobs.model import Step
 SMALL_BYTES = 4 << 20
 COMPRESSION_FACTOR = 5
 _MASTER_OPTIONS = "yarn.app.mapreduce.am.command-opts"
-_MASTER = "org.apache.hadoop.mapreduce.v2.app.SmallJobMaster"
 
 # Settings that only a task's own JVM or container honours, or that ask for another attempt.
 _NEEDS_CONTAINERS = re.compile(
@@ -23,8 +22,6 @@ def for_step(step: Step, reducers: int, input_bytes: int, cluster: Mapping[str, 
     """Properties that the user's own still override."""
     asked = properties.current({**cluster, **step.properties})
     tuned = {}
-    if not any("committer" in name for name in asked):
-        tuned["mapred.output.committer.class"] = "hdev.SoleAttemptCommitter"
     map_mb = properties.number(asked, "mapreduce.map.memory.mb") or task_mb
     own_heap = any(name.endswith("java.opts") for name in asked)
     if input_bytes > SMALL_BYTES:
@@ -38,15 +35,15 @@ def for_step(step: Step, reducers: int, input_bytes: int, cluster: Mapping[str, 
 
     # A task clears its whole sort buffer at the start, and the optimising compiler would not pay back.
     tuned |= {"mapreduce.task.io.sort.mb": "16", "hdev.jit": "-XX:TieredStopAtLevel=1"}
-    if any(name.startswith("yarn.app.mapreduce.am.") or "notification" in name for name in asked):
+    if any(name.startswith("yarn.app.mapreduce.am.") for name in asked):
         return tuned
-    tuned[_MASTER_OPTIONS] = f"-Xmx{min(512, task_mb) * 3 // 4}m -Xms96m {_MASTER}"
+    tuned[_MASTER_OPTIONS] = f"-Xmx{min(512, task_mb) * 3 // 4}m -Xms96m"
     if reducers <= 1 and not step.libjars and not any(map(_NEEDS_CONTAINERS.search, asked)):
         tuned |= {
             "mapreduce.job.ubertask.enable": "true",
             "mapreduce.job.ubertask.maxmaps": "100000",
             # Hadoop runs tasks inside the master only if its container is as large as theirs.
             "yarn.app.mapreduce.am.resource.mb": str(task_mb),
-            _MASTER_OPTIONS: f"-Xmx{task_mb * 4 // 5}m -Xms96m {_MASTER}",
+            _MASTER_OPTIONS: f"-Xmx{task_mb * 4 // 5}m -Xms96m",
         }
     return tuned

@@ -1,0 +1,41 @@
+"""Which shortcuts a step gets on the fast profile."""
+
+import pytest
+
+from hdev.jobs.commands import Program
+from hdev.jobs.model import Step
+from hdev.planning import tuning
+
+CAT = Program("cat", ("cat",))
+UBER = "mapreduce.job.ubertask.enable"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "mapreduce.map.env",
+        "mapred.child.java.opts",
+        "mapred.map.max.attempts",
+        "mapreduce.reduce.memory.mb",
+        "mapreduce.task.timeout",
+    ],
+)
+def test_no_shortcut_where_a_setting_needs_containers(name):
+    assert UBER in tuning.for_step(Step("s", CAT), 1, 100, {}, 1024)
+    assert UBER not in tuning.for_step(Step("s", CAT, properties={name: "512"}), 1, 100, {}, 1024)
+    assert UBER not in tuning.for_step(Step("s", CAT), 1, 100, {name: "512"}, 1024)
+
+
+def test_no_shortcut_for_large_input_or_several_reducers():
+    assert UBER not in tuning.for_step(Step("s", CAT), 2, 100, {}, 1024)
+    assert {UBER, "hdev.jit"}.isdisjoint(tuning.for_step(Step("s", CAT), 1, tuning.SMALL_BYTES + 1, {}, 1024))
+
+
+def test_only_a_script_reducer_with_hdevs_heap_keeps_its_input_in_memory():
+    def keeps(**fields):
+        tuned = tuning.for_step(Step("s", CAT, **fields), 1, tuning.SMALL_BYTES + 1, {}, 1024)
+        return "mapreduce.reduce.input.buffer.percent" in tuned
+
+    assert keeps(reducer=CAT)
+    assert not keeps(reducer=Program("aggregate", ()))
+    assert not keeps(reducer=CAT, properties={"mapreduce.reduce.java.opts": "-Xmx100m"})
