@@ -6,6 +6,30 @@ share=share/hadoop
 mkdir -p $share/{common/lib,hdfs/lib,yarn/lib,mapreduce,tools/lib} classes empty
 javac --release 17 -proc:none -cp 'jars/*' -d classes java/hdev/*.java
 jar --create --file jars/hdev-extensions.jar -C classes .
+
+python3 - pages/webapps/hdfs/explorer.js <<'PYTHON'
+import sys
+from pathlib import Path
+
+# A typed address may have a percent sign that escapes nothing.
+FOLDER = "var dir = decodeURIComponent(window.location.hash.slice(1).replace(/%(?![0-9a-f]{2})/gi, '%25'));"
+MENDS = {
+    # The file browser writes its folder into the address as it is, and decodes it only at times.
+    "window.location.hash = dir;": "window.location.hash = encode_path(dir);",
+    "var dir = decodeURIComponent(window.location.hash.slice(1));": FOLDER,
+    # Until a folder has been listed, an upload would go to the root.
+    "var dir = window.location.hash.slice(1);": FOLDER + " current_directory = dir;",
+    # Delete would also remove each file whose deletion was cancelled before.
+    "$('#delete-button').click(": "$('#delete-button').off('click').click(",
+}
+script = Path(sys.argv[1])
+text = script.read_text(encoding="utf-8")
+for fault, mend in MENDS.items():
+    if text.count(fault) != 1:
+        sys.exit(f"Hadoop's explorer.js has changed at: {fault}")
+    text = text.replace(fault, mend)
+script.write_text(text, encoding="utf-8")
+PYTHON
 jar --create --file $share/hdfs/lib/hdfs-webapps.jar -C pages webapps
 
 # Java keeps a signed jar's classes out of its archive, and reads its long manifest at each start.

@@ -1,11 +1,13 @@
 """The gateway: what it lets through, what it refuses, and its pages in a real browser."""
 
 import json
+import os
 import re
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pytest
 import requests
@@ -93,12 +95,16 @@ def test_c14_a_daemon_refuses_a_browser_that_goes_around_the_gateway(hadoop_clus
     assert (code(), code("-HHost: 192.0.2.1:80"), code("-HHost: evil.example")) == ("200", "403", "403")
 
 
+def upload(page, file):
+    page.click("[data-target='#modal-upload-file']")
+    page.set_input_files("#modal-upload-file-input", file)
+    page.click("#modal-upload-file-button")
+
+
 def test_c2_browse_upload_and_download(hadoop, hadoop_cluster, page, tmp_path):
     page.goto(f"{hadoop_cluster.urls.hdfs}/explorer.html#{hadoop.home}")
     (tmp_path / "sent.txt").write_text("through the browser")
-    page.click("[data-target='#modal-upload-file']")
-    page.set_input_files("#modal-upload-file-input", tmp_path / "sent.txt")
-    page.click("#modal-upload-file-button")
+    upload(page, tmp_path / "sent.txt")
     page.click("text=sent.txt")
     assert b"".join(hadoop.cat("sent.txt")) == b"through the browser"
     with page.expect_download() as download:
@@ -113,6 +119,62 @@ def test_c2_browse_upload_and_download(hadoop, hadoop_cluster, page, tmp_path):
     assert_no_link_names_a_container(page)
     page.click("a[href*='/dn/1/']")
     page.wait_for_selector("td:has-text('/data/blocks')")
+
+
+@pytest.mark.parametrize("name", ["mes données", "100% a+b #1?&;=", "a%20b%2Fc"])
+def test_m11_the_file_browser_keeps_its_folder_over_a_reload(hadoop, hadoop_cluster, page, tmp_path, name):
+    hadoop.hdfs.write(f"{name}/old.txt", b"old")
+    (tmp_path / f"{name}.txt").write_text("new")
+    page.goto(f"{hadoop_cluster.urls.hdfs}/explorer.html#{hadoop.home}")
+    page.get_by_text(name, exact=True).click()
+    page.wait_for_selector("text=old.txt")
+    page.reload()
+    page.wait_for_selector("text=old.txt")
+    assert page.input_value("#directory") == f"{hadoop.home}/{name}"
+    upload(page, tmp_path / f"{name}.txt")
+    page.get_by_text(f"{name}.txt", exact=True).click()
+    with page.expect_download() as download:
+        page.click("#file-info-download")
+    assert download.value.path().read_text() == "new"
+    listing = requests.get(f"{hadoop_cluster.urls.webhdfs}/webhdfs/v1{hadoop.home}/{quote(name)}?op=LISTSTATUS").json()
+    assert {item["pathSuffix"] for item in listing["FileStatuses"]["FileStatus"]} == {"old.txt", f"{name}.txt"}
+
+
+def test_m11_an_upload_goes_to_the_typed_folder_though_it_is_missing(hadoop, hadoop_cluster, page, tmp_path):
+    (tmp_path / "sent.txt").write_text("new")
+    page.goto(f"{hadoop_cluster.urls.hdfs}/explorer.html#{hadoop.home}/100%")
+    page.wait_for_selector("text=Path does not exist")
+    upload(page, tmp_path / "sent.txt")
+    page.wait_for_selector("a:text('sent.txt')")
+    assert b"".join(hadoop.cat("100%/sent.txt")) == b"new"
+
+
+def test_m11_a_cancelled_delete_stays_cancelled(hadoop, hadoop_cluster, page):
+    hadoop.hdfs.write("kept", b"")
+    hadoop.hdfs.write("gone", b"")
+    page.goto(f"{hadoop_cluster.urls.hdfs}/explorer.html#{hadoop.home}")
+    deleted = []
+    page.on("request", lambda request: request.method == "DELETE" and deleted.append(urlsplit(request.url).path))
+    page.click("tr[inode-path=kept] .glyphicon-trash")
+    page.click("#delete-modal button:text('Cancel')")
+    page.click("tr[inode-path=gone] .glyphicon-trash")
+    page.click("#delete-button")
+    page.wait_for_selector("tr[inode-path=gone]", state="detached")
+    assert deleted == [f"/webhdfs/v1{hadoop.home}/gone"]
+
+
+def test_m11_a_small_jobs_page_opens_from_its_first_moment(hadoop, hadoop_cluster):
+    yarn, name = hadoop_cluster.urls.yarn, os.urandom(4).hex()
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(hadoop.run, "wordcount", text="a", properties={"mapreduce.job.name": name})
+        report = f"{yarn}/ws/v1/cluster/apps?states=RUNNING,FINISHED&name={name}"
+        (running,) = eventually(lambda: requests.get(report).json()["apps"])["app"]
+        visits = list(pool.map(requests.get, [f"{yarn}/proxy/{running['id']}/"] * 3))
+    assert run.result().lines == ["a\t1"]
+    assert [visit.status_code for visit in visits] == [200] * 3
+    assert all(running["id"].replace("application", "job") in visit.text for visit in visits)
+    master = ["pgrep", "-f", running["id"]]
+    eventually(lambda: hadoop_cluster.exec(master, service="nodemanager").returncode == 1)
 
 
 def test_c3_from_the_application_list_to_a_tasks_stderr(hadoop, hadoop_cluster, page, way):
@@ -146,7 +208,6 @@ def test_c3_a_running_jobs_page_opens(cli, hadoop_cluster, page):
     with cli.running("run", "job", "--input", "a.txt") as run:
         eventually(lambda: "map 0%" in run.stderr.readline())
         apps = requests.get(f"{hadoop_cluster.urls.yarn}/ws/v1/cluster/apps?states=RUNNING").json()["apps"]["app"]
-        eventually(lambda: requests.get(f"{hadoop_cluster.urls.yarn}/proxy/{apps[0]['id']}/").ok)
         page.goto(f"{hadoop_cluster.urls.yarn}/cluster/app/{apps[0]['id']}")
         for link in ("a:text('ApplicationMaster')", "a:text('job_')", "a:text-is('logs')", "a:text('syslog')"):
             page.wait_for_selector(f"{link} >> visible=true")
