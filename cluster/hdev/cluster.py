@@ -9,7 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from hdev import bundled, events, settings
+from hdev import bundled, events
 from hdev.connection import Connection
 from hdev.engine import doctor, images, inventory, stopping
 from hdev.engine.docker_api import Engine
@@ -131,8 +131,8 @@ class Cluster(Workspace):
 
     def fs(self, arguments: Sequence[str]) -> int:
         """`hadoop fs`, attached. Its local paths are the container's."""
-        _refuse_host_paths(words(arguments), self.project / settings.load(self.project).jobs)
-        self._connection.ready()
+        applied = self._connection.ready().found.record.applied
+        _refuse_host_paths(words(arguments), self.project / (applied.settings.jobs if applied else "jobs"))
         return self.attach(["hadoop", "fs", *words(arguments)])
 
     def compose(self, arguments: Sequence[str]) -> int:

@@ -1,6 +1,7 @@
 """The plan, the commands made from it, and reading Hadoop's answers."""
 
 import ast
+import dataclasses
 import json
 
 import pytest
@@ -19,6 +20,7 @@ from hdev.jobs import mrjob_steps
 from hdev.jobs.commands import Program
 from hdev.jobs.model import Job, Step
 from hdev.planning import plan, planner, steps
+from hdev.results import diagnosis
 from hdev.results.task_logs import Report, Task
 from support import ROOT, write
 
@@ -112,6 +114,15 @@ def test_m6_a_job_without_progress_is_given_its_own_reason(application, tasks, r
     said = stall_reason(application, tasks)
     assert reason in said
     assert ("stuck" in said) == ("stuck" in reason)
+
+
+def test_a_failure_in_an_attempt_that_was_replaced_is_not_blamed():
+    def attempt(name, failed):
+        return dataclasses.replace(task("exited", 0), id=name, failed=failed)
+
+    lost, again, broken = attempt("m_0_0", True), attempt("m_0_1", False), attempt("r_0_0", True)
+    assert diagnosis.to_blame([lost, again]) is None
+    assert diagnosis.to_blame([lost, again, broken]) is broken
 
 
 def test_the_clients_log():

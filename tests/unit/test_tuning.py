@@ -3,11 +3,15 @@
 import pytest
 
 from hdev.jobs.commands import Program
-from hdev.jobs.model import Step
-from hdev.planning import tuning
+from hdev.jobs.model import Job, Step
+from hdev.planning import steps, tuning
 
 CAT = Program("cat", ("cat",))
 UBER = "mapreduce.job.ubertask.enable"
+
+
+def step(**fields):
+    return steps.plan_all(Job("j", None, (Step("s", CAT, **fields),)), {}, {}, {})[0]
 
 
 @pytest.mark.parametrize(
@@ -21,19 +25,19 @@ UBER = "mapreduce.job.ubertask.enable"
     ],
 )
 def test_no_shortcut_where_a_setting_needs_containers(name):
-    assert UBER in tuning.for_step(Step("s", CAT), 1, 100, {}, 1024)
-    assert UBER not in tuning.for_step(Step("s", CAT, properties={name: "512"}), 1, 100, {}, 1024)
-    assert UBER not in tuning.for_step(Step("s", CAT), 1, 100, {name: "512"}, 1024)
+    assert UBER in tuning.for_step(step(), 100, {}, 1024)
+    assert UBER not in tuning.for_step(step(properties={name: "512"}), 100, {}, 1024)
+    assert UBER not in tuning.for_step(step(), 100, {name: "512"}, 1024)
 
 
 def test_no_shortcut_for_large_input_or_several_reducers():
-    assert UBER not in tuning.for_step(Step("s", CAT), 2, 100, {}, 1024)
-    assert {UBER, "hdev.jit"}.isdisjoint(tuning.for_step(Step("s", CAT), 1, tuning.SMALL_BYTES + 1, {}, 1024))
+    assert UBER not in tuning.for_step(step(reducers=2), 100, {}, 1024)
+    assert {UBER, "hdev.jit"}.isdisjoint(tuning.for_step(step(), tuning.SMALL_BYTES + 1, {}, 1024))
 
 
 def test_only_a_script_reducer_with_hdevs_heap_keeps_its_input_in_memory():
     def keeps(**fields):
-        tuned = tuning.for_step(Step("s", CAT, **fields), 1, tuning.SMALL_BYTES + 1, {}, 1024)
+        tuned = tuning.for_step(step(**fields), tuning.SMALL_BYTES + 1, {}, 1024)
         return "mapreduce.reduce.input.buffer.percent" in tuned
 
     assert keeps(reducer=CAT)

@@ -104,11 +104,12 @@ class Daemons:
             time.sleep(0.1)
 
     def failed_attempt(self, task_id: str) -> str:
-        """Hadoop's own account of why a task failed."""
+        """Hadoop's own account of why a task's last attempt failed."""
         job_id = "job_" + "_".join(task_id.split("_")[1:3])
         answer = self._json("history", f"/ws/v1/history/mapreduce/jobs/{job_id}/tasks/{task_id}/attempts") or {}
         attempts = (answer.get("taskAttempts") or {}).get("taskAttempt") or []
-        return str(next((item.get("diagnostics", "") for item in attempts if item["state"] == "FAILED"), ""))
+        failed = sorted((item for item in attempts if item["state"] == "FAILED"), key=lambda item: item["id"])
+        return str(failed[-1].get("diagnostics", "")) if failed else ""
 
     def kill(self, application_id: str) -> None:
         path = f"/ws/v1/cluster/apps/{application_id}/state"

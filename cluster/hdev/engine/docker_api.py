@@ -107,9 +107,7 @@ class Engine:
         """Runs `docker` on this process's own stdin, stdout and stderr."""
         return self.command(words, stdin=None, stdout=None, stderr=None).returncode
 
-    def execute(
-        self, container: str, words: Sequence[str], *, env: Mapping[str, str] | None = None
-    ) -> "Execution":
+    def execute(self, container: str, words: Sequence[str], *, env: Mapping[str, str] | None = None) -> "Execution":
         flags = [f"--env={name}={value}" for name, value in (env or {}).items()]
         self.listener(Command(("docker", "exec", *flags, container, *words)))
         with self.calling() as api:

@@ -156,10 +156,7 @@ class _Runner:
             )
         if log.was_killed:
             return diagnosis.killed(step.label, log.complaints)
-        tasks = self._tasks(step)
-        failed = next(
-            (task for task in tasks if task.failed and task.report and task.report.outcome != "stopped"), None
-        )
+        failed = diagnosis.to_blame(self._tasks(step))
         if log.application_id:
             input_checks.require_undamaged(self._home.hdfs, step, failed.input if failed else None)
         if failed and failed.report:

@@ -81,7 +81,7 @@ class Placement:
         capacity, python = self.capacity, self.plan.code.python
         words, tuned = ["mapred", "streaming"], {}
         if capacity.profile == "fast":
-            tuned = tuning.for_step(step, step.reducers, _weight(sizes), capacity.properties, capacity.task_mb)
+            tuned = tuning.for_step(step, _weight(sizes), capacity.properties, capacity.task_mb)
             if not step.libjars and not any(map(_NEEDS_NEW_CLIENT.match, step.properties)):
                 words += ["-D", "hdev.client=resident"]
         of_cluster = properties.current(capacity.properties)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from hdev.jobs import properties
-from hdev.jobs.model import Step
+from hdev.planning.plan import StreamingStep
 
 # Below this, starting a JVM for each task costs more than running the tasks one after another.
 SMALL_BYTES = 4 << 20
@@ -18,9 +18,9 @@ _NEEDS_CONTAINERS = re.compile(
 )
 
 
-def for_step(step: Step, reducers: int, input_bytes: int, cluster: Mapping[str, str], task_mb: int) -> dict[str, str]:
+def for_step(step: StreamingStep, input_bytes: int, cluster: Mapping[str, str], task_mb: int) -> dict[str, str]:
     """Properties that the user's own still override."""
-    asked = properties.current({**cluster, **step.properties})
+    asked = properties.current(cluster, step.properties)
     tuned = {}
     map_mb = properties.number(asked, "mapreduce.map.memory.mb") or task_mb
     own_heap = any(name.endswith("java.opts") for name in asked)
@@ -38,7 +38,7 @@ def for_step(step: Step, reducers: int, input_bytes: int, cluster: Mapping[str, 
     if any(name.startswith("yarn.app.mapreduce.am.") for name in asked):
         return tuned
     tuned[_MASTER_OPTIONS] = f"-Xmx{min(512, task_mb) * 3 // 4}m -Xms96m"
-    if reducers <= 1 and not step.libjars and not any(map(_NEEDS_CONTAINERS.search, asked)):
+    if step.reducers <= 1 and not step.libjars and not any(map(_NEEDS_CONTAINERS.search, asked)):
         tuned |= {
             "mapreduce.job.ubertask.enable": "true",
             "mapreduce.job.ubertask.maxmaps": "100000",

@@ -23,6 +23,12 @@ def syntax_failure(code: Code, complaint: str) -> JobFailed:
     )
 
 
+def to_blame(tasks: Sequence[Task]) -> Task | None:
+    """The first script that failed, other than in an attempt that Hadoop then replaced."""
+    last_attempts = {task.id.rpartition("_")[0]: task.id for task in tasks}.values()
+    return next((task for task in tasks if task.failed and task.report and task.id in last_attempts), None)
+
+
 def script_failure(code: Code, task: Task, otherwise: str = "") -> JobFailed:
     """`task` has the paths that the user knows. `otherwise` is the advice where no cure is known."""
     report = task.report
