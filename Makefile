@@ -1,5 +1,6 @@
 BIN := .venv/bin
 SHELL_SCRIPTS := .ci/run scripts/*.sh images/*.sh images/bin/* cluster/hdev/executors/run.sh
+CLUSTER_TESTS := jobs tests/cluster tests/lifecycle
 FAULTS ?= 200
 SEED ?= 1
 
@@ -22,12 +23,12 @@ check: lint
 test: check
 	scripts/setup.sh test
 	$(BIN)/hdev build
-	$(BIN)/pytest --ignore=tests/unit -m "not full"
+	$(BIN)/pytest $(CLUSTER_TESTS) -m "not full"
 
 test-full: check
 	scripts/setup.sh test
 	$(BIN)/hdev build
-	$(BIN)/pytest --ignore=tests/unit
+	$(BIN)/pytest $(CLUSTER_TESTS)
 
 bench:
 	scripts/setup.sh

@@ -22,6 +22,7 @@ from hdev import bundled
 HDEV = Path(sys.executable).parent / "hdev"
 ONE_LINE = "the tide comes in and the boats come home and go out at dawn\n"
 STORED_FILES = 5
+STOCK_SPLITS = "-Dmapreduce.job.maps=2"
 Rows = Iterator[Row | Limit]
 
 
@@ -71,7 +72,9 @@ class Bench:
         self, row: Row, name: str, expected: list[bytes], rounds: int, reducers: int = 1, pipe: bool = True
     ) -> Row:
         def on_fast() -> tuple[float, object]:
-            seconds, printed = self.hdev("run", "wordcount", f"--input=hdfs:{name}", f"--reducers={reducers}")
+            seconds, printed = self.hdev(
+                "run", "wordcount", f"--input=hdfs:{name}", f"--reducers={reducers}", STOCK_SPLITS
+            )
             return seconds, sorted(printed.splitlines())
 
         def on_stock() -> tuple[float, object]:
