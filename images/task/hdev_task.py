@@ -347,6 +347,16 @@ def total(table, *names):
     return sum(int(line.split()[1]) for line in table.splitlines() if line.startswith(names))
 
 
+def kills_for_memory():
+    # type: () -> int
+    """How many processes the kernel has killed for lack of memory."""
+    try:
+        with open("/proc/vmstat", "rb") as table:
+            return total(table.read(), b"oom_kill ")
+    except EnvironmentError:
+        return 0
+
+
 def pipe_or_file(pid, descriptor):
     # type: (int, object) -> str
     try:
@@ -577,6 +587,7 @@ class Keeper(object):
         # Time in which this process ran too, so without the time in a paused container.
         self.clock = 0.0
         self.last_work = None  # type: object
+        self.earlier_kills = kills_for_memory()
         for number in STOP_SIGNALS:
             signal.signal(number, self.stop)
             signal.siginterrupt(number, False)
@@ -639,7 +650,7 @@ class Keeper(object):
             raise Ended("stopped", 128 + signal.SIGPIPE, "the %s was stopped: nothing reads its output." % role)
         note = self.let_output_finish() if code == 0 else ""
         self.end_processes()
-        if code == -signal.SIGKILL:
+        if code == -signal.SIGKILL and kills_for_memory() > self.earlier_kills:
             return self.out_of_memory("the kernel killed it")
         if code < 0:
             return "signalled", 128 - code, "the %s was ended by signal %d." % (role, -code)

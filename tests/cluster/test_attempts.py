@@ -150,7 +150,7 @@ def test_m3_a_job_outlives_its_master(harmed):
 def test_m3_a_fault_that_comes_back_is_final(hadoop, job):
     folder = job({"mapper.sh": "echo started >&2; cat"})
     hadoop.hdfs.write("cut.gz", gzip.compress(random.Random(3).randbytes(50_000).hex("\n", 20).encode())[:-1000])
-    with pytest.raises(hdev.JobFailed):
+    with pytest.raises(hdev.UsageError, match=r"cut\.gz cannot be decompressed"):
         hadoop.run(folder, input="hdfs:cut.gz", raw=True)
     assert attempts(hadoop, FIRST_MAP) == [0, 1]
 

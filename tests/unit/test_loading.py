@@ -42,6 +42,27 @@ def test_helpers_drivers_and_tests_are_not_candidates(job):
     assert roles(folder) == {"mapper": "src/map.py", "reducer": "src/red.py"}
 
 
+@pytest.mark.parametrize(
+    ("files", "options", "message"),
+    [
+        ({"mapper.py": READS, "reducer.py": READS, ".hdevignore": "red*"}, {}, "reducer.py is named in .hdevignore"),
+        ({"mapper.py": READS, "reducer.py.txt": READS}, {}, "reducer.py.txt has a second ending"),
+        ({"mapper.py": READS, "sum.awk": "{ n += $2 }"}, {}, "sum.awk could be one"),
+        ({"words.py": READS, "color_map.py": "X = {}"}, {}, "no script named like a mapper"),
+        ({"mapper1.py": READS, "reducer1.py": READS, "mapper2.py": READS}, {"mapper": "mapper2.py"}, "different jobs"),
+        ({"mapper.py": READS, "sum.py": READS, "old/reducer.py": READS}, {}, "different jobs"),
+    ],
+)
+def test_l8_a_doubtful_mapper_or_reducer_is_asked_about(job, files, options, message):
+    with pytest.raises(UsageError, match=message):
+        load(job(files), **options)
+
+
+def test_l8_a_role_word_by_chance_makes_no_candidate_but_a_script_may_read_through_its_module(job):
+    folder = job({"sales_map.py": "import lib\nlib.main()", "lib.py": READS, "red_wine.py": "X = 1"})
+    assert roles(folder) == {"mapper": "sales_map.py"}
+
+
 def test_a_flag_overrides_one_role(job):
     folder = job({**WORDCOUNT, "mapper_old.py": READS})
     with pytest.raises(UsageError, match=r"mappers: mapper\.py, mapper_old\.py(.|\n)*Choose with --mapper\."):

@@ -1,6 +1,7 @@
 """Nothing of the user's is lost, mixed or left lying about. These need no cluster; tests/cluster has the rest."""
 
 import gc
+import json
 import os
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import hdev
+from hdev.executors.session import LocalSurroundings
+from hdev.planning import plan, planner
 from hdev.results import records
 from support import HDEV, counted, eventually, tree, write
 
@@ -134,6 +137,28 @@ def test_k4_what_a_killed_run_left_goes_with_the_next_and_a_live_ones_stays(cli,
     eventually(is_cleared, 20)
 
 
+def test_k3_a_password_in_the_requirements_is_neither_shown_nor_saved_in_the_plan(cli):
+    cli.write({"job/requirements.txt": "--index-url https://me:hunter2@index.invalid/simple\nnumpy"})
+    assert "hunter2" not in cli("export", "job", "out").stdout + (cli.folder / "out/run.sh").read_text()
+    made = planner.make("job", {"input": "a.txt"}, LocalSurroundings(hdev.Cluster()._connection, cli.folder))
+    saved = plan.decode(json.loads(plan.encode(made))).code.python
+    assert (saved.requirements, saved.environment) == ({}, made.code.python.environment)
+    assert saved.environment
+
+
+def test_a_string_is_never_converted_again(cli):
+    texts = {"a": "é", "b": "é".encode("latin-1")}
+    assert hdev.Cluster().run("job", text=texts, encoding="latin-1", local=True).pairs == [("é", "2")]
+
+
+def test_a_kill_is_not_blamed_on_memory_without_evidence(cli):
+    assert "signal 9" in cli.error(*LOCAL, "--input", "a.txt", "--mapper", "sh -c 'kill -9 $$'", code=1)
+
+
+def test_closed_streams_are_no_fault(cli):
+    assert subprocess.run(["sh", "-c", '"$0" run job --local --input - <&- >&-', HDEV]).returncode == 0
+
+
 def test_m9_arguments_in_one_string_are_split_into_words(cli):
     cli.write({"echo/mapper.py": "import sys\nsys.stdin.read()\nprint(sys.argv[1:])"})
     assert hdev.Cluster().run("echo", text="a", args="--top '2 3'", local=True).lines == ["['--top', '2 3']\t"]
@@ -152,6 +177,8 @@ def test_m9_arguments_in_one_string_are_split_into_words(cli):
         ({"files": {"a": 5}}, "neither text nor a path"),
         ({"output": ["a", "b"]}, "one path"),
         ({"timeout": "soon"}, "timeout has a wrong value"),
+        ({"timeout": float("inf")}, "--timeout cannot be inf"),
+        ({"force": "false", "output": "out"}, "force has a wrong value"),
         ({"python": 3.9}, "python has a wrong value"),
         ({"cmdenv": "A=1"}, "must be a table"),
     ],

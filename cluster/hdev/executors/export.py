@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from hdev import bundled
+from hdev.engine.host_network import without_passwords
 from hdev.errors import UsageError
 from hdev.executors import streaming
 from hdev.jobs import interpreter, properties
@@ -45,7 +46,7 @@ def write(plan: Plan, scratch: Path, folder: Path) -> Export:
 
 
 def _needs(plan: Plan) -> list[str]:
-    packages = interpreter.requirement_lines(plan.code.python.requirements)
+    packages = list(map(without_passwords, interpreter.requirement_lines(plan.code.python.requirements)))
     if plan.code.mrjob:
         packages += ["mrjob==0.7.4 (with setuptools from Python 3.12, and standard-pipes from 3.13)"]
     programs = (program for step in plan.steps for program in step.programs().values())

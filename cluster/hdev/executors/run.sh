@@ -17,7 +17,8 @@ fail() {
 
 [ $# -ge 2 ] || fail "Usage: $0 INPUT OUTPUT [-D NAME=VALUE ...]"
 input=$1
-output=${2%/}
+output=$2
+while [[ $output == ?*/ ]]; do output=${output%/}; done
 shift 2
 PYTHON=${PYTHON:-@PYTHON@}
 here=$(cd "$(dirname "$0")" && pwd)

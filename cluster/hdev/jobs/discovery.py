@@ -1,7 +1,7 @@
 """Finds a job's scripts by their usual names. Where there are two readings, it asks."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -27,6 +27,8 @@ class Scripts:
     mrjobs: list[str]
     # They read stdin but have no telling name, so one of them could be the reducer.
     unnamed: list[str]
+    # Named like a reducer, each with why it cannot be used.
+    lost_reducers: dict[str, str]
 
 
 def role_of(name: str) -> str | None:
@@ -58,7 +60,8 @@ def is_mrjob(path: Path) -> bool:
     return _MRJOB.search(source) is not None and b"mrjob" in source
 
 
-def survey(folder: Path, names: Iterable[str]) -> Scripts:
+def survey(folder: Path, names: Collection[str], left_out: Mapping[str, str]) -> Scripts:
+    """`left_out` says why each other file of the folder is not shipped."""
     sources = {name: _source(folder / name) for name in sorted(names) if _is_script(folder / name)}
     sources = {
         name: text for name, text in sources.items() if not re.match(r"test_|conftest", PurePosixPath(name).name)
@@ -69,23 +72,37 @@ def survey(folder: Path, names: Iterable[str]) -> Scripts:
     by_role: dict[str, list[str]] = {role: [] for role in _ROLE_WORDS}
     unnamed = []
     for name, text in sources.items():
-        reads = _READS_STDIN.search(text) is not None
+        reads = _READS_STDIN.search(text) is not None or name.endswith(".awk")
         is_module = PurePosixPath(name).stem in imported
         is_driver = not name.endswith(".py") and re.search(rb"(?m)^[^#\n]*(hadoop|mapred) +(jar|streaming)", text)
         if name in mrjobs or (is_module and not reads) or is_driver:
             continue
         role = role_of(name)
-        if role == "combiner" and not reads:
+        if not reads and (role == "combiner" or _is_named_by_chance(name, text, sources)):
             continue
         if role:
             by_role[role].append(name)
         elif reads and not is_module:
             unnamed.append(name)
     # A file that never calls run() is a base class, if another does.
-    return Scripts(by_role, [name for name in mrjobs if b".run(" in sources[name]] or mrjobs, unnamed)
+    runnable = [name for name in mrjobs if b".run(" in sources[name]] or mrjobs
+    unusable = {name: "has a second ending" for name in names if PurePosixPath(name).stem.endswith(".py")}
+    unusable |= {name: reason for name, reason in left_out.items() if name.endswith(tuple(commands.SCRIPT_ENDINGS))}
+    lost = {name: why for name, why in unusable.items() if role_of(name) == "reducer" and "/." not in f"/{name}"}
+    return Scripts(by_role, runnable, unnamed, lost)
 
 
-def choose(folder: Path, scripts: Scripts, wanted: Collection[str], taken: Collection[str]) -> dict[str, str]:
+def _is_named_by_chance(name: str, text: bytes, scripts: Collection[str]) -> bool:
+    """As color_map.py is: a short word among others, in Python that imports nothing which could read for it."""
+    words = [word for word in _words(name) if not word.isdigit()]
+    if not name.endswith(".py") or len(words) < 2 or {"map", "red", "reduce"}.isdisjoint(words):
+        return False
+    own = {part.encode() for script in scripts for part in PurePosixPath(script).with_suffix("").parts}
+    imports = re.findall(rb"(?m)^\s*(?:from|import) .*", text)
+    return own.isdisjoint(word for line in imports for word in re.findall(rb"[^\s.,()]+", line))
+
+
+def choose(folder: Path, scripts: Scripts, wanted: Collection[str], taken: Mapping[str, str]) -> dict[str, str]:
     """A script for each wanted role that has one; or, under the key `mrjob`, the job's one file."""
     open_roles = {role: scripts.by_role[role] for role in wanted if role != "combiner"}
     if scripts.mrjobs and "mapper" in wanted:
@@ -102,7 +119,7 @@ def choose(folder: Path, scripts: Scripts, wanted: Collection[str], taken: Colle
         raise UsageError(
             f"{folder} can be read in more than one way.\n{listing}", f"Choose with {flags}.{_draft(scripts)}"
         )
-    unnamed = [name for name in scripts.unnamed if name not in taken]
+    unnamed = [name for name in scripts.unnamed if name not in taken.values()]
     if open_roles.get("mapper") == []:
         seen = f" These scripts read stdin: {wording.some(unnamed)}." if unnamed else ""
         raise UsageError(
@@ -114,11 +131,33 @@ def choose(folder: Path, scripts: Scripts, wanted: Collection[str], taken: Colle
             f"{folder} has no script named like a reducer, but {wording.some(unnamed)} could be one.",
             "Name it with --reducer, or give `--reducers 0` for a map-only job.",
         )
+    if open_roles.get("reducer") == [] and scripts.lost_reducers:
+        name, reason = next(iter(scripts.lost_reducers.items()))
+        raise UsageError(
+            f"{folder} has no reducer that can be shipped: {name} {reason}.",
+            "Mend that, or give `--reducers 0` for a map-only job.",
+        )
     chosen = {role: names[0] for role, names in open_roles.items() if names}
+    pair = {**taken, **chosen}
+    if chosen and _are_apart(pair.get("mapper"), pair.get("reducer"), unnamed):
+        raise UsageError(
+            f"{pair['mapper']} and {pair['reducer']} in {folder} may belong to different jobs or steps.",
+            "If they do go together, name both, with --mapper and --reducer.",
+        )
     match scripts.by_role["combiner"]:
         case [only] if "combiner" in wanted and len(chosen) == 2 and _belongs(only, **chosen):
             chosen["combiner"] = only
     return chosen
+
+
+def _are_apart(mapper: str | None, reducer: str | None, unnamed: Collection[str]) -> bool:
+    """They have different numbers; or they lie in different folders, and one has another possible partner beside it."""
+    if not (mapper and reducer):
+        return False
+    numbers = [[int(word) for word in _words(name) if word.isdecimal()] for name in (mapper, reducer)]
+    folders = {PurePosixPath(mapper).parent, PurePosixPath(reducer).parent}
+    has_rival = len(folders) > 1 and any(PurePosixPath(name).parent in folders for name in unnamed)
+    return has_rival or (all(numbers) and numbers[0] != numbers[1])
 
 
 def _draft(scripts: Scripts) -> str:

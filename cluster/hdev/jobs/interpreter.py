@@ -17,7 +17,7 @@ from hdev.storage.formats import Conversion
 
 def choose(job: Job, project_default: str | None, listener: Listener) -> Python:
     version = job.python or _from_source(job, project_default, listener)
-    return Python(version, requirements(job.folder))
+    return Python.with_packages(version, requirements(job.folder))
 
 
 def requirements(folder: Path) -> dict[str, bytes]:

@@ -163,9 +163,10 @@ def _discover(folder: Path, mrjob: str | None, own: dict[str, Any], flagged: lis
         wanted = [role for role in ROLES if own[role] is None and (role == "mapper" or own["reducers"] != 0)]
         if commands.is_none(own["combiner"]):
             own["combiner"] = None
-        taken = [_program(own[role], folder, role, where).script or "" for role in ROLES if own[role]]
+        taken = {role: _program(own[role], folder, role, where).script or "" for role in ROLES if own[role]}
         if wanted:
-            scripts = discovery.survey(folder, manifest.scan(folder).sizes)
+            shipped = manifest.scan(folder)
+            scripts = discovery.survey(folder, shipped.sizes, shipped.left_out)
             chosen = discovery.choose(folder, scripts, wanted, taken)
             mrjob = chosen.pop("mrjob", None)
             own.update(chosen)

@@ -12,6 +12,7 @@ from hdev.errors import UsageError, nearest
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
+_LONGEST_TIMEOUT = 2_000_000  # As much as the system's own waits take.
 Text = str | bytes | Sequence[str]
 
 
@@ -90,6 +91,9 @@ class _Plain(msgspec.Struct):
     python: str | None = None
     encoding: str | None = None
     timeout: float | None = None
+    force: bool | None = None
+    raw: bool | None = None
+    local: bool | None = None
 
 
 def checked(given: Mapping[str, Any], known: type) -> RunOptions:
@@ -99,8 +103,10 @@ def checked(given: Mapping[str, Any], known: type) -> RunOptions:
         raise UsageError(f"There is no option {unknown[0]}.", nearest(unknown[0], names).strip())
     plain = {name: value for name, value in given.items() if name in _Plain.__struct_fields__}
     timeout = tomlfile.convert(plain, _Plain, "The run's options").timeout
-    if timeout is not None and not timeout > 0:
-        raise UsageError(f"--timeout cannot be {timeout:g}.", "Give a number of seconds above zero.")
+    if timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise UsageError(
+            f"--timeout cannot be {timeout:g}.", f"Give from above 0 to {_LONGEST_TIMEOUT:,} seconds, or leave it out."
+        )
     outputs = listed(given.get("output"))
     if len(outputs) > 1 or "" in outputs:
         raise UsageError("--output takes one path.", "Name a new folder, or hdfs:PATH.")

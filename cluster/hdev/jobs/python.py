@@ -15,6 +15,11 @@ class Python:
 
     version: str
     requirements: Mapping[str, bytes] = field(default_factory=dict)
+    requirements_digest: str | None = None
+
+    @classmethod
+    def with_packages(cls, version: str, requirements: Mapping[str, bytes]) -> "Python":
+        return cls(version, requirements, bundled.digest(requirements) if requirements else None)
 
     @property
     def interpreter_folder(self) -> str | None:
@@ -22,7 +27,7 @@ class Python:
 
     @property
     def _packages(self) -> str | None:
-        return f"packages-{self.version}-{bundled.digest(self.requirements)}" if self.requirements else None
+        return f"packages-{self.version}-{self.requirements_digest}" if self.requirements_digest else None
 
     @property
     def bin_folder(self) -> str | None:

@@ -1,5 +1,6 @@
 """Chooses a run's input: what was named, else the one candidate."""
 
+import codecs
 import os
 import posixpath
 import shutil
@@ -67,7 +68,7 @@ class Resolver:
         """What `--input`, `text` or job.toml names, each with its name in messages. Stdin and text become files."""
         scratch, named = self._around.scratch, dict[Local | Hdfs, str]()
         if (text := options.get("text")) is not None:
-            _write_texts(text if isinstance(text, Mapping) else {"input.txt": text}, scratch / "text")
+            _write_texts(text if isinstance(text, Mapping) else {"input.txt": text}, scratch / "text", self._conversion)
             named[Local(str(scratch / "text"))] = "text"
         for typed in listed(options.get("input")):
             if typed == "-":
@@ -145,20 +146,20 @@ def require_text(steps: Iterable[StreamingStep], around: Surroundings) -> None:
     for given in read_as_text.values():
         if isinstance(given, LocalInput):
             for file in given.files.values():
-                _require_local_text(file, given.conversion)
+                _require_local_text(file, file.path.name if given.is_fleeting else str(file.path), given.conversion)
         elif isinstance(given, HdfsInput):
             in_parallel(partial(_require_stored_text, around.home(Hdfs(".")).hdfs, given.is_raw), given.files)
 
 
-def _require_local_text(file: LocalFile, conversion: Conversion) -> None:
+def _require_local_text(file: LocalFile, name: str, conversion: Conversion) -> None:
     def read_tail(size: int) -> bytes:
         with file.path.open("rb") as opened:
             opened.seek(max(0, file.size - size))
             return opened.read()
 
     if not conversion.raw and not conversion.source_encoding(file.path.name, formats.head(file.path)):
-        formats.require_text(str(file.path), formats.chunks(file.path, formats.HEAD_BYTES))
-    formats.require_ending(str(file.path), read_tail)
+        formats.require_text(name, formats.chunks(file.path, formats.HEAD_BYTES))
+    formats.require_ending(name, read_tail)
 
 
 def _require_stored_text(hdfs: WebHdfs, is_raw: bool, entry: Entry) -> None:
@@ -173,14 +174,16 @@ def _reads_text(step: StreamingStep) -> bool:
     return step.io not in ("rawbytes", "typedbytes") and kind.endswith("TextInputFormat") and "Sequence" not in kind
 
 
-def _write_texts(texts: Mapping[str, Text], folder: Path) -> None:
+def _write_texts(texts: Mapping[str, Text], folder: Path, conversion: Conversion) -> None:
     folder.mkdir()
     for name, text in texts.items():
         path = Path(os.path.normpath(folder / name))
         if not path.parent.is_relative_to(folder):
             raise UsageError(f"{name!r} cannot be the name of an input file.", "Give a relative name.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(_as_bytes(text))
+        # A string is decoded already. The mark, which Hadoop drops, keeps `encoding` away from it.
+        mark = codecs.BOM_UTF8 if conversion.encoding and not isinstance(text, bytes) and text else b""
+        path.write_bytes(mark + _as_bytes(text))
 
 
 def _as_bytes(text: Text) -> bytes:

@@ -1,5 +1,6 @@
 """The plan of a run: everything that decides its result, as one immutable value."""
 
+import dataclasses
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -136,8 +137,10 @@ class Plan(Value, frozen=True, tag="plan"):
 
 
 def encode(plan: Plan) -> bytes:
+    """With only the digest of the requirements: their addresses may hold passwords, and anyone can read HDFS."""
+    code = msgspec.structs.replace(plan.code, python=dataclasses.replace(plan.code.python, requirements={}))
     # Not msgspec's own JSON, which refuses the surrogates that stand for bytes in arguments and paths.
-    return json.dumps(msgspec.to_builtins(plan, enc_hook=str)).encode()
+    return json.dumps(msgspec.to_builtins(msgspec.structs.replace(plan, code=code), enc_hook=str)).encode()
 
 
 def decode(stored: Any) -> Plan:

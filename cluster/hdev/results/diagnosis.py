@@ -7,6 +7,7 @@ from pathlib import Path
 from hdev.errors import JobFailed, JobKilled
 from hdev.planning.plan import Code
 from hdev.results.task_logs import Task, shown, with_own_paths
+from hdev.storage.formats import is_compressed
 
 _SHOWN_LINES = 60
 _TRACEBACK = "Traceback (most recent call last)"
@@ -112,6 +113,8 @@ def killed(step: str, complaints: Sequence[str]) -> JobKilled:
 
 
 def _name_the_encoding(source: str) -> str:
+    if is_compressed(source, b""):
+        return f"The text in {source} may not be UTF-8. Decompress the file, and name its encoding with --encoding."
     return (
         f"{source or 'Some of the input'} may not be UTF-8. Name its encoding with --encoding, as in "
         "`--encoding gbk` or `--encoding latin-1`; for a file in HDFS, give that to `hdev put`."
