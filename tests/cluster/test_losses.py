@@ -14,7 +14,7 @@ import pytest
 import requests
 
 import hdev
-from support import HDEV, application, counted, docker, eventually, tree, write
+from support import HDEV, ROOT, application, counted, docker, eventually, tree, write
 
 DECOMPOSED, COMPOSED = (unicodedata.normalize(form, "café") for form in ("NFD", "NFC"))
 SLEEPS = "import time\ntime.sleep(3600)"
@@ -118,6 +118,18 @@ def test_l4_input_that_changes_in_hdfs_fails_the_run_by_name(cli, held):
     out, err, code = release()
     assert (out, code) == ("", 1)
     assert "would be a mixture: hdfs:/user/hadoop/data/1." in err
+
+
+@pytest.mark.full
+def test_l4_losing_the_locks_cannot_mix_two_runs_input(cli, held):
+    cli.write({f"data/{number}": "old\n" for number in range(3)})
+    release = held("--input", "data")
+    for lock in (ROOT / ".hdev/locks").glob("*.staged*"):
+        lock.unlink()
+    cli.write({"data/1": "new\n"})
+    cli("run", "wordcount", "--input", "data")
+    out, err, code = release()
+    assert (out, code, "would be a mixture" in err) == ("", 1, True)
 
 
 def test_l5_a_run_does_not_read_its_own_output_in_hdfs(hadoop):

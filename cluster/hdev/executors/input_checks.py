@@ -14,7 +14,7 @@ from hdev.storage.webhdfs import Entry, WebHdfs, in_parallel
 def require_unchanged(
     hdfs: WebHdfs, inputs: Sequence[HdfsInput], sides: Sequence[Entry], allow_additions: bool
 ) -> None:
-    """Files that are read where they lie must be those that were there when the run started."""
+    """The files in HDFS must be those that were there when the run started."""
     before = {entry.path: entry.identity for given in inputs for entry in given.files}
     tops = in_parallel(hdfs.status, [top.path for given in inputs for top in given.tops])
     found = (entry for top in tops if top for entry in hdfs.walk(top, lambda entry: not is_hidden(entry.name)))

@@ -17,6 +17,7 @@ from hdev.executors.shipment import Shipment
 from hdev.executors.submission import KILLED, Submission, TimedOut
 from hdev.executors.tether import Tether
 from hdev.jobs.sources import Hdfs, Local, StepOutput
+from hdev.planning.finding import Finder
 from hdev.planning.plan import JOB_ARCHIVE, HdfsInput, Input, LocalInput, Plan, StreamingStep
 from hdev.results import diagnosis, history, outputs
 from hdev.results.parts import Parts
@@ -53,6 +54,7 @@ class _Runner:
         self._engine, self._cluster, self._home = session.engine, session.cluster, session.home()
         self._record = session.recorder.run
         self._shipment = Shipment(self._engine, self._cluster.found.namenode, session.run_id)
+        self._as_stored: dict[int, HdfsInput] = {}
 
     def run(self) -> Result:
         self._prepare()
@@ -76,27 +78,29 @@ class _Runner:
         with ThreadPoolExecutor(1) as pool:
             shipped = pool.submit(self._shipment.send_code, session.scratch / JOB_ARCHIVE, plan)
             for given in plan.inputs():
-                self._stage(given)
+                self._as_stored[id(given)] = self._stage(given)
             shipped.result()
         if not plan.code.mrjob:  # Else both were needed for its plan.
             session.provide_python(plan.code)
             self._shipment.check_syntax(plan.code)
         saved.result()
 
-    def _stage(self, given: Input) -> None:
+    def _stage(self, given: Input) -> HdfsInput:
+        """Gives what Hadoop will read. A lock guards a local input's copy, but `.hdev/` can be deleted."""
         hdfs, placement = self._home.hdfs, self._placement
         named = placement.paths(given).items()
         self._record.origins |= {path: name for path, name in named if name != str(Hdfs(path))}
         if isinstance(given, LocalInput):
-            tree = Tree(dict(given.files), _folders_of(given.files))
+            tree, copy = Tree(dict(given.files), _folders_of(given.files)), f"{placement.mirror(given)}/files"
             original = Original(given.source.absolute, tree, given.conversion, exact=True)
-            self._home.mirror(placement.mirror(given)).sync({f"{placement.mirror(given)}/files": original}, force=True)
-            return
+            self._home.mirror(placement.mirror(given)).sync({copy: original}, force=True)
+            return Finder(None).in_hdfs(hdfs, copy, given.conversion.raw)
         for top in given.tops:
             if (copy := placement.readable(top)) != top.path:
-                hdfs.write(f"{self._placement.folder}/input/draft", hdfs.read(top))
+                hdfs.write(draft := f"{placement.folder}/input/draft", hdfs.read(top))
                 hdfs.make_folder(posixpath.dirname(copy))
-                hdfs.rename(f"{self._placement.folder}/input/draft", copy)
+                hdfs.rename(draft, copy)
+        return given
 
     def _parts(self, folder: str) -> Parts:
         return Parts(self._engine, self._cluster.found.namenode, self._home.hdfs, folder)
@@ -116,16 +120,15 @@ class _Runner:
                 sizes |= {part.path: part.size for part in self._parts(placement.output(given.step)).entries()}
             elif isinstance(given, Input):
                 sizes |= given.sizes
-        in_place = [given for given in step.inputs if isinstance(given, HdfsInput)]
-        sides = [
-            entry for entry in self._plan.side_entries if Hdfs(entry.path) in (s.source for s in step.attachments())
-        ]
+        stored = [self._as_stored[id(given)] for given in step.inputs if isinstance(given, Input)]
+        attached = {side.source for side in step.attachments()}
+        sides = [entry for entry in self._plan.side_entries if Hdfs(entry.path) in attached]
 
         def on_submitted(application_id: str) -> None:
             record.application_ids.append(application_id)
             self._session.recorder.save()
             # Hadoop has listed its input by now, so a file that is added later does no harm.
-            input_checks.require_unchanged(hdfs, in_place, sides, allow_additions=False)
+            input_checks.require_unchanged(hdfs, stored, sides, allow_additions=False)
 
         submission = Submission(
             self._engine, self._cluster, step, self._tether, lambda: self._tasks(step), on_submitted
@@ -138,7 +141,7 @@ class _Runner:
                 record.application_ids.append(log.application_id)
             add_counters(record.counters, log.counters)
         if code != KILLED and not log.was_killed:
-            input_checks.require_unchanged(hdfs, in_place, sides, allow_additions=True)
+            input_checks.require_unchanged(hdfs, stored, sides, allow_additions=True)
         if code or not log.application_id:
             raise self._explain(step, log, code)
         for counter, notice in _NOTICES.items():
@@ -199,4 +202,4 @@ class _Runner:
 
 def _folders_of(names: Iterable[str]) -> list[str]:
     """Parents first."""
-    return sorted({"/".join(name.split("/")[:depth]) for name in names for depth in range(name.count("/") + 1)})
+    return sorted({"", *("/".join(name.split("/")[:depth]) for name in names for depth in range(name.count("/") + 1))})
