@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
 from hdev.errors import ClusterError, DiskFull, HdevError, UsageError, tells_of_full_disk
 from hdev.loopback import local_session
@@ -85,6 +86,8 @@ class WebHdfs:
     def __init__(self, url: str, home: str, diagnose: Callable[[], HdevError]) -> None:
         self.home = home
         self._url, self._session, self._diagnose = url, local_session(), diagnose
+        # A kept connection may be closed just as it is used again.
+        self._session.mount("http://", HTTPAdapter(max_retries=Retry(total=1, allowed_methods=["GET"])))
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
