@@ -37,6 +37,7 @@ def test_a_scripts_without_shebang_and_text_that_is_not_ascii(cli, mount):
     assert "curly quote" in curly.stderr
 
 
+@pytest.mark.full
 def test_b_the_hdfs_package_then_shebangs_then_mrjob(cli, mount, hadoop_cluster):
     folder, inside = mount
     scripts = {name: "    #!/usr/bin/python" + text for name, text in WORDCOUNT.items()}

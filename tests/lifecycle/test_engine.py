@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support import ROOT, docker
 
 
@@ -25,6 +27,7 @@ def test_c9_an_engine_that_cannot_see_the_folder_is_named(cli):
     assert "cannot see this project's folder" in cli.error("up", code=3)
 
 
+@pytest.mark.full
 def test_c9_an_engine_whose_ports_do_not_reach_this_host_is_named(cli):
     cli.write({"hdev.override.yaml": "services: {gateway: {ports: !reset []}}"})
     assert "cannot be reached on 127.0.0.1" in cli.error("up", code=3)

@@ -88,6 +88,7 @@ def test_c1_data_logs_and_ports_survive_down_and_hdfs_takes_writes_at_once(life)
     assert_whole(life)
 
 
+@pytest.mark.full
 def test_j8_a_stopped_nodemanager_is_named_before_and_during_a_run(life):
     with life.running("run", "sleep") as run:
         eventually(lambda: "map 0%" in run.stderr.readline())
@@ -131,6 +132,7 @@ def test_the_resourcemanager_makes_its_key_only_when_https_needs_it(life):
     assert life("run", "wordcount").stdout == counted("a b a")
 
 
+@pytest.mark.full
 def test_the_cluster_survives_losing_dot_hdev_follows_a_rename_and_not_a_copy(life):
     cluster_id = life.json("status")["id"]
     shutil.rmtree(life.folder / ".hdev")
@@ -151,6 +153,7 @@ def test_the_cluster_survives_losing_dot_hdev_follows_a_rename_and_not_a_copy(li
         life.folder = life.folder.rename(original)
 
 
+@pytest.mark.full
 def test_c13_nodes_go_up_and_down_but_datanodes_only_up(cli):
     cli.write({"data/a.txt": "a b a\n"})
     cli("put", "data")
@@ -173,6 +176,7 @@ def test_c13_nodes_go_up_and_down_but_datanodes_only_up(cli):
     assert cli("cat", "data").stdout == "a b a\n"
 
 
+@pytest.mark.full
 def test_a_daemon_that_dies_at_start_is_named_with_its_cause_and_the_flag_is_not_kept(life):
     message = life.error("up", "-D", "yarn.resourcemanager.scheduler.class=no.SuchScheduler", code=3)
     assert "resourcemanager died" in message

@@ -5,6 +5,7 @@ import pytest
 from support import counted, docker, eventually
 
 
+@pytest.mark.full
 def test_c8_two_gibibytes_are_enough_and_a_kill_for_memory_is_reported(cli):
     cli("up", "--memory", "2g")
     containers = [service["container"] for service in cli.json("status")["services"]]
@@ -26,6 +27,7 @@ def test_c8_two_gibibytes_are_enough_and_a_kill_for_memory_is_reported(cli):
     assert "resourcemanager was killed because it ran out of memory" in cli.error("up", code=3)
 
 
+@pytest.mark.full
 def test_i9_a_full_disk_leaves_the_old_file(cli, small_disk):
     small_disk("datanode-1", "/data", 400)
     cli.write({"data/big": "old", "hdev.toml": '[properties]\n"dfs.blocksize" = "16m"'})
@@ -52,6 +54,7 @@ def test_c7_a_disk_92_percent_full_works(cli, small_disk):
     )
 
 
+@pytest.mark.full
 def test_c7_the_floor_is_in_bytes_and_below_it_the_disk_is_named(cli, small_disk):
     small_disk("nodemanager-1", "/tmp/hadoop-hadoop", 600)
     cli.write({"a.txt": "a"})

@@ -37,6 +37,7 @@ def test_l3_a_copy_never_gets_the_cluster_of_its_renamed_original(cli, original)
     assert "still there" in cli.error("up", "--adopt", original)
 
 
+@pytest.mark.full
 def test_l3_a_copy_in_the_place_of_a_deleted_original_must_adopt_its_cluster(cli, original):
     shell(cli, "cp -a project backup; rm -r project; cp -a backup project")
     assert f"hdev up --adopt {original}" in cli("status").stderr

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 import hdev
 from support import docker, eventually, leftovers
 
@@ -34,6 +36,7 @@ def run_pytest(cli, *flags):
     return output
 
 
+@pytest.mark.full
 def test_c15_a_killed_run_is_cleared_and_four_workers_share_one_cluster(cli):
     hangs = "import time\ndef test_hangs(hadoop):\n    open('hanging', 'w')\n    time.sleep(600)"
     cli.write({"jobs/mine/mapper.py": "", "test_hangs.py": hangs, "test_isolated.py": ISOLATED})
@@ -49,6 +52,7 @@ def test_c15_a_killed_run_is_cleared_and_four_workers_share_one_cluster(cli):
     assert leftovers(left["id"]) == []
 
 
+@pytest.mark.full
 def test_a_projects_own_docker_services_work_beside_the_fixtures(cli):
     image = cli("build").stdout.split()[0]
     service = (
@@ -81,6 +85,7 @@ def test_a_projects_own_docker_services_work_beside_the_fixtures(cli):
     assert str(cli.folder) not in docker("ps", "-a", "--format", '{{.Label "com.docker.compose.project.working_dir"}}')
 
 
+@pytest.mark.full
 def test_with_leaves_a_cluster_as_it_was_found(cli):
     cluster = hdev.Cluster("scratch", project=cli.folder)
     with cluster:

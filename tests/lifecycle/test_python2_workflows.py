@@ -32,6 +32,7 @@ def test_python_means_the_projects_and_usr_bin_python_stays_3(old):
     assert old.sh("python -V 2>&1; python2 -V 2>&1; /usr/bin/python -V").stdout.count("Python 2.7") == 2
 
 
+@pytest.mark.full
 def test_c_keys_without_values_and_old_options(old):
     mapper = "import sys\nfor line in sys.stdin:\n    for word in line.strip().split('|'):\n        print word"
     old.write(
@@ -73,6 +74,7 @@ def test_d_start_scripts_absolute_paths_and_a_jar_of_ones_own(old):
     assert old("run", "d").stdout == counted(TEXT)
 
 
+@pytest.mark.full
 def test_e_a_package_a_glob_and_three_reducers(old):
     mapper = OLD_MAPPER.replace("import sys", "import sys\n    from com.pk.SplitStr import split").replace(
         "line.split()", "split(line)"

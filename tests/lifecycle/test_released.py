@@ -86,12 +86,12 @@ def test_the_programs_in_the_releases_docs_and_examples_run(cli, released):
     tests, scripts = [block for block in blocks if "def test_" in block], [b for b in blocks if "def test_" not in b]
     assert (len(tests), len(scripts)) == (2, 3)
     (settings,), (job_file,) = (code_blocks(released / f"docs/{page}.md", "toml") for page in ("clusters", "job-toml"))
-    cli.write({"hdev.toml": settings.encode()})
     cli.write({f"jobs/{name}": data for name, data in tree(released / "jobs").items() if "/" in name})
     cli.write({f"test_page_{number}.py": block.encode() for number, block in enumerate(tests)})
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=cli.folder, env=cli.env, capture_output=True)
     assert done.returncode == 0, done.stdout.decode()
 
+    cli.write({"hdev.toml": settings.encode()})
     cli("up")
     for script in scripts:
         subprocess.run([sys.executable, "-c", script], cwd=cli.folder, env=cli.env, check=True)
