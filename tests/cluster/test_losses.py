@@ -132,6 +132,16 @@ def test_l4_losing_the_locks_cannot_mix_two_runs_input(cli, held):
     assert (out, code, "would be a mixture" in err) == ("", 1, True)
 
 
+@pytest.mark.full
+def test_l2_an_output_that_appears_during_a_run_is_left_and_the_result_is_kept(cli, held):
+    cli.write({"a.txt": "a"})
+    release = held("--input", "a.txt", "--output", "out", "--force")
+    cli.write({"out/notes.txt": "mine"})
+    _, err, code = release()
+    assert (code, tree(cli.folder / "out")) == (2, {"notes.txt": b"mine"})
+    assert cli("cat", err.rpartition("result is in ")[2].rstrip(".\n")).stdout == "a\t\n"
+
+
 def test_l5_a_run_does_not_read_its_own_output_in_hdfs(hadoop):
     hadoop.hdfs.write("data/sub/a.txt", b"b a b")
     for source in ("hdfs:data", "hdfs:data", "hdfs:data/*/*"):

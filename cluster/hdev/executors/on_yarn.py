@@ -70,7 +70,12 @@ class _Runner:
                     f"{step.label} timed out after {plan.timeout:g} s, and was killed.",
                     "`hdev logs` shows how far its scripts got. Raise --timeout if it only needs longer.",
                 ) from None
-        return self._deliver()
+        try:
+            return self._deliver()
+        except UsageError as error:  # The output's place was taken meanwhile.
+            raise UsageError(
+                error.problem, f"{error.cure} This run's result is in hdfs:{self._record.output}."
+            ) from error
 
     def _prepare(self) -> None:
         plan, session = self._plan, self._session

@@ -135,7 +135,8 @@ class Resolver:
             label = wording.some(given.label for given in group)
             if not (sizes := [size for given in group for size in given.sizes.values()]):
                 raise UsageError(
-                    f"The input {label} holds no files to read.", "Name a folder that has some, or a file."
+                    f"The input {label} holds no files to read.",
+                    "Name a folder that has some, or a file; or hdfs:PATH for what was put.",
                 )
             listener(Note(f"Input: {label} ({wording.counted(len(sizes), 'file')}, {wording.size(sum(sizes))})"))
 

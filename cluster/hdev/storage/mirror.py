@@ -240,9 +240,9 @@ def _refuse_emptying(target: str, original: Original, ours: Collection[str], gon
     lost = {name for name in gone if composed(name) not in original.tree.files}
     if data and data <= lost:
         raise UsageError(
-            f"{original.local} has none of the {wording.counted(len(data), 'file')} in hdfs:{target} any more, "
-            "so this `put` would remove every one. Nothing was changed.",
-            "If that is what you want, add --force. `hdev get` copies them back.",
+            f"This `put` would remove all that hdfs:{target} holds ({wording.counted(len(data), 'file')}), "
+            f"since {original.local} has none of it any more. Nothing was changed.",
+            "If that is what you want, add --force. `hdev get` copies it back.",
         )
 
 
