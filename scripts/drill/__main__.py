@@ -9,8 +9,8 @@ from scripts.drill.crashes import Crashes
 from scripts.drill.disturbances import Disturbances
 from scripts.drill.ground import Broken, Ground
 
-# A crash takes three times as long as a disturbance, since the cluster must start again.
-CRASH_SHARE = 0.25
+# A crash takes twice as long as a disturbance, since the cluster must start again.
+CRASH_SHARE = 0.15
 PRUNE_EVERY = 25
 
 

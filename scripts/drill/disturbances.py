@@ -58,7 +58,7 @@ class Disturbances:
             "hdev": self.kill_hdev,
         }
         kind = self.chance.choices(list(actions), [4, 3, 3, 2, 1])[0]
-        source, in_one_jvm = self.chance.choice(list(SOURCES)), self.chance.random() < 0.8
+        source, in_one_jvm = self.chance.choice(list(SOURCES)), self.chance.random() < 0.9
         delay = self.chance.uniform(0, 1.5) if self.chance.random() < 0.8 else 0
         if source != "local":
             self.ground.must("put", "words")

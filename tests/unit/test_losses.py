@@ -68,10 +68,11 @@ def test_l4_a_local_run_reads_its_input_as_it_was(cli):
     assert cli(*LOCAL, "--input", "data", "--mapper", edits, "--reducers", "0").stdout == "old\t\nold\t\n"
 
 
-def test_l4_a_file_that_changes_before_it_is_read_fails_the_run(cli):
+@pytest.mark.parametrize("change", [os.remove, lambda name: os.truncate(name, 1)])
+def test_l4_a_file_that_changes_before_it_is_read_fails_the_run(cli, change):
     def edit(event):
         if getattr(event, "text", "").startswith("Input:"):
-            cli.write({"a.txt": "edited meanwhile"})
+            change("a.txt")
 
     with pytest.raises(hdev.UsageError, match=r"a\.txt changed before this run had read it"):
         hdev.Cluster(listener=edit).run("job", input="a.txt", local=True)

@@ -147,7 +147,8 @@ def require_text(steps: Iterable[StreamingStep], around: Surroundings) -> None:
     for given in read_as_text.values():
         if isinstance(given, LocalInput):
             for file in given.files.values():
-                _require_local_text(file, file.path.name if given.is_fleeting else str(file.path), given.conversion)
+                with file.reading():
+                    _require_local_text(file, file.path.name if given.is_fleeting else str(file.path), given.conversion)
         elif isinstance(given, HdfsInput):
             in_parallel(partial(_require_stored_text, around.home(Hdfs(".")).hdfs, given.is_raw), given.files)
 

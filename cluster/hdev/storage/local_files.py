@@ -7,6 +7,7 @@ import stat
 import time
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,15 +44,25 @@ class LocalFile:
                 "Run the job again. If something keeps writing to the file, run the job on a copy.",
             )
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Whatever is read or goes wrong inside this, a change of the file is the error."""
+        try:
+            yield
+        except (OSError, UsageError):
+            self.require_unchanged()
+            raise
+        self.require_unchanged()
+
     def as_it_was(self) -> Iterator[bytes]:
         """Its bytes, and an error if they are not those that were there when it was found."""
-        self.require_unchanged()
-        yield from formats.chunks(self.path)
-        self.require_unchanged()
+        with self.reading():
+            yield from formats.chunks(self.path)
 
     def converted(self, conversion: formats.Conversion) -> Iterator[bytes]:
         """As a job reads it."""
-        encoding = conversion.source_encoding(self.path.name, formats.head(self.path))
+        with self.reading():
+            encoding = conversion.source_encoding(self.path.name, formats.head(self.path))
         return formats.to_utf8(self.as_it_was(), encoding, self.path) if encoding else self.as_it_was()
 
 

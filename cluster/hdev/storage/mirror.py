@@ -9,7 +9,7 @@ import itertools
 import posixpath
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -150,9 +150,9 @@ class Mirror:
         changes.displaced += sum(name in ours and name.startswith(covered) for name in absent)
         same_options = (earlier.encoding, earlier.raw) == (conversion.encoding, conversion.raw)
         for name, file in tree.files.items():
-            if name in ours and is_current(ours[name], file, conversion, same_options):
-                if original.exact:
-                    file.require_unchanged()
+            with file.reading() if original.exact else nullcontext():
+                is_there = name in ours and is_current(ours[name], file, conversion, same_options)
+            if is_there:
                 ours[name].stamp = file.stamp
                 changes.unchanged += 1
             else:
