@@ -3,6 +3,7 @@
 import io
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -92,17 +93,20 @@ def test_the_programs_in_the_releases_docs_and_examples_run(cli, released):
     assert done.returncode == 0, done.stdout.decode()
 
     cli.write({"hdev.toml": settings.encode()})
+    shutil.rmtree(cli.folder / "jobs/wordcount")  # Its input/ would be a second candidate.
     cli("up")
     for script in scripts:
         subprocess.run([sys.executable, "-c", script], cwd=cli.folder, env=cli.env, check=True)
+    # The docs' command is for a job with a file argument too.
     top = (released / "jobs/mrjob_top/top_words.py").read_bytes()
+    top = top.replace(b"super().configure_args()", b"super().configure_args(); self.add_file_arg('--stopwords')")
     cli.write({"path/to/folder/mapper.sh": "cat", "jobs/top_words.py": top, "words.txt": "b"})
     typed = [line for page in pages for block in code_blocks(page, "console") for line in block.splitlines()]
     commands = [shlex.split(line, comments=True)[2:] for line in typed if line.startswith("$ hdev ")]
     assert len(commands) == 8
     printed = [cli(*words).stdout for words in commands]
     assert counted("a b a") in printed
-    assert printed.count('"a"\t2\n') == 1
+    assert printed.count('"a"\t2\n"b"\t1\n') == 2
 
     cli.write({"tf/job.toml": re.sub(r'python = ".*"', "", job_file).encode(), "tf/corpus/a": "a\n"})
     passes = "import sys\nsys.stdout.write(sys.stdin.read())"
