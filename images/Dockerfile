@@ -49,7 +49,7 @@ RUN java -Xshare:dump >/dev/null && gunzip /tmp/classlist.gz \
       -cp /opt/hadoop/share/all.jar >/dev/null \
  && rm /tmp/classlist
 COPY bin /opt/hadoop/bin
-RUN cd /opt/hadoop && chmod 755 bin/* && mkdir sbin \
+RUN cd /opt/hadoop && chmod 755 bin/* && mkdir -p sbin resident/bin && ln -s ../../bin/hdev-master resident/bin/java \
  && for name in hdfs yarn mapred; do ln -s hadoop bin/$name; done \
  && for name in start-dfs start-yarn start-all stop-dfs stop-yarn stop-all; do ln -s ../bin/hdev-managed sbin/$name.sh; done \
  && echo "export PATH=\${HDEV_PYTHON_BIN:+\$HDEV_PYTHON_BIN:}$PATH" >/etc/profile.d/hadoop.sh \

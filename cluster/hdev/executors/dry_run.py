@@ -16,7 +16,9 @@ RUN_ID = "RUN"
 
 def commands(plan: Plan, session: Session) -> list[list[str]]:
     settings, preview, state = session.settings, session.preview, session.connection.state_folder
-    capacity = Capacity(settings.profile, settings.properties, preview.task_mb, preview.largest_task_mb)
+    capacity = Capacity(
+        settings.properties, settings.workers, preview.task_mb, preview.largest_task_mb, settings.profile
+    )
     capacity.require_room(plan)
     on_this_python = plan.code.python.version == f"{sys.version_info[0]}.{sys.version_info[1]}"
     if on_this_python and (complaint := shipment.syntax_error_on_host(plan.code)):

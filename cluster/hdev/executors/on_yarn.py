@@ -38,7 +38,7 @@ _NOTICES = {
 
 def run(plan: Plan, session: RunSession) -> Result:
     layout, home = session.cluster.layout, session.home()
-    capacity = Capacity(layout.profile, layout.properties, layout.task_mb, layout.largest_task_mb)
+    capacity = Capacity(layout.properties, layout.workers, layout.task_mb, layout.largest_task_mb, layout.profile)
     capacity.require_room(plan)
     with (
         staging.reserved(home) as staged,

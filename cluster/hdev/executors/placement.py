@@ -1,7 +1,6 @@
 """Where a run's files lie on hdev's own cluster, and so the commands that `run` gives and --dry-run prints."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -20,18 +19,13 @@ from hdev.storage.webhdfs import Entry, literal
 
 _TAGS = "mapreduce.job.tags"
 _MEMORY = ("mapreduce.map.memory.mb", "mapreduce.reduce.memory.mb", "yarn.app.mapreduce.am.resource.mb")
-# The resident client has its classes, limits and file systems already.
-_NEEDS_NEW_CLIENT = re.compile(r"d?fs\.|hadoop\.|ipc\.|.*counters")
 
 
 @dataclass(frozen=True)
-class Capacity:
+class Capacity(tuning.Cluster):
     """What the cluster offers a job."""
 
     profile: str
-    properties: Mapping[str, str]
-    task_mb: int
-    largest_task_mb: int
 
     def require_room(self, plan: Plan) -> None:
         largest = properties.number(self.properties, "yarn.scheduler.maximum-allocation-mb") or self.largest_task_mb
@@ -81,8 +75,8 @@ class Placement:
         capacity, python = self.capacity, self.plan.code.python
         words, tuned = ["mapred", "streaming"], {}
         if capacity.profile == "fast":
-            tuned = tuning.for_step(step, _weight(sizes), capacity.properties, capacity.task_mb)
-            if not step.libjars and not any(map(_NEEDS_NEW_CLIENT.match, step.properties)):
+            tuned = tuning.for_step(step, _weight(sizes), capacity)
+            if tuning.may_reuse_jvms(step):
                 words += ["-D", "hdev.client=resident"]
         of_cluster = properties.current(capacity.properties)
         target = streaming.Target(

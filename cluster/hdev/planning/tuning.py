@@ -2,48 +2,85 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from hdev.jobs import properties
 from hdev.planning.plan import StreamingStep
 
-# Below this, starting a JVM for each task costs more than running the tasks one after another.
+# Up to here Java's optimising compiler would not pay back, nor would spreading a job over several workers.
 SMALL_BYTES = 4 << 20
 COMPRESSION_FACTOR = 5
-_MASTER_OPTIONS = "yarn.app.mapreduce.am.command-opts"
+# A smaller worker has no memory to spare for a JVM that waits.
+RESIDENT_NODE_MB = 1024
+_MASTER = "yarn.app.mapreduce.am."
+_SORT_MB = "mapreduce.task.io.sort.mb"
 
 # Settings that only a task's own JVM or container honours, or that ask for another attempt.
 _NEEDS_CONTAINERS = re.compile(
     r"\.env(\.|$)|\.opts$|opts\.|memory\.mb$|vcores$|\.resource\.|attempts$|speculative|failures\.(max)?percent"
     r"|\.timeout$|\.profile|debug\.script|log\.level$|classpath|classloader|\.cache\.|\.skip\.|ubertask"
+    rf"|^{_MASTER}|\.running\.\w+\.limit|\.local-fs\.|collector\.class|\.plugin\.class|process-tree"
 )
+# A JVM reads these once, and keeps them for every later job.
+_NEEDS_NEW_JVM = re.compile(r"(d?fs|hadoop|ipc|io|net|yarn)\.|.*(counters|encrypted|end-notification)")
 
 
-def for_step(step: StreamingStep, input_bytes: int, cluster: Mapping[str, str], task_mb: int) -> dict[str, str]:
+@dataclass(frozen=True)
+class Cluster:
+    properties: Mapping[str, str]
+    workers: int
+    task_mb: int
+    largest_task_mb: int
+
+
+def may_reuse_jvms(step: StreamingStep) -> bool:
+    return not step.libjars and not any(map(_NEEDS_NEW_JVM.match, step.properties))
+
+
+def for_step(step: StreamingStep, input_bytes: int, cluster: Cluster) -> dict[str, str]:
     """Properties that the user's own still override."""
-    asked = properties.current(cluster, step.properties)
-    tuned = {}
-    map_mb = properties.number(asked, "mapreduce.map.memory.mb") or task_mb
-    own_heap = any(name.endswith("java.opts") for name in asked)
-    if input_bytes > SMALL_BYTES:
-        if not own_heap:
-            # Fewer spills to merge. A heap is 80% of its container.
-            tuned["mapreduce.task.io.sort.mb"] = str(max(16, min(256, map_mb // 4)))
-            if step.reducer and step.reducer.words:
-                # A script needs none of the JVM's heap, so what the shuffle holds need not go to disk first.
-                tuned["mapreduce.reduce.input.buffer.percent"] = "0.7"
-        return tuned
+    asked = properties.current(cluster.properties, step.properties)
+    is_small = input_bytes <= SMALL_BYTES
+    tuned = {"mapreduce.job.map.output.collector.class": "org.apache.hadoop.mapred.GroupingCollector"}
+    if not any(name.endswith("java.opts") for name in asked):
+        # Fewer spills to merge. A heap is 80% of its container.
+        map_mb = properties.number(asked, "mapreduce.map.memory.mb") or cluster.task_mb
+        tuned[_SORT_MB] = str(max(16, min(256, map_mb // 4)))
+    if is_small:
+        tuned[_SORT_MB] = "16"
+    fits_the_master = (
+        not step.libjars
+        and not any(map(_NEEDS_CONTAINERS.search, asked))
+        and (properties.number(asked, _SORT_MB) or 0) <= cluster.task_mb // 2
+    )
+    if fits_the_master and (is_small or cluster.workers == 1):
+        return tuned | _in_the_master(step, is_small, cluster)
+    return tuned | _in_containers(step, is_small, asked, cluster)
 
-    # A task clears its whole sort buffer at the start, and the optimising compiler would not pay back.
-    tuned |= {"mapreduce.task.io.sort.mb": "16", "hdev.jit": "-XX:TieredStopAtLevel=1"}
-    if any(name.startswith("yarn.app.mapreduce.am.") for name in asked):
-        return tuned
-    tuned[_MASTER_OPTIONS] = f"-Xmx{min(512, task_mb) * 3 // 4}m -Xms96m"
-    if step.reducers <= 1 and not step.libjars and not any(map(_NEEDS_CONTAINERS.search, asked)):
-        tuned |= {
-            "mapreduce.job.ubertask.enable": "true",
-            "mapreduce.job.ubertask.maxmaps": "100000",
-            # Hadoop runs tasks inside the master only if its container is as large as theirs.
-            "yarn.app.mapreduce.am.resource.mb": str(task_mb),
-            _MASTER_OPTIONS: f"-Xmx{task_mb * 4 // 5}m -Xms96m",
-        }
+
+def _in_the_master(step: StreamingStep, is_small: bool, cluster: Cluster) -> dict[str, str]:
+    tuned = {
+        "mapreduce.job.ubertask.enable": "true",
+        **{f"mapreduce.job.ubertask.max{what}": str(2**31 - 1) for what in ("maps", "reduces")},
+        "mapreduce.job.ubertask.maxbytes": str(2**63 - 1),
+        "hdev.side-by-side": "true",
+        # Hadoop runs tasks inside the master only if its container is as large as theirs.
+        f"{_MASTER}resource.mb": str(cluster.task_mb),
+        f"{_MASTER}command-opts": f"@/opt/hadoop/etc/side-by-side.args -XX:TieredStopAtLevel={1 if is_small else 4}",
+        f"{_MASTER}scheduler.heartbeat.interval-ms": "5",
+    }
+    if may_reuse_jvms(step) and 2 * cluster.largest_task_mb >= RESIDENT_NODE_MB:
+        tuned[f"{_MASTER}env"] = "JAVA_HOME=/opt/hadoop/resident"
+    return tuned
+
+
+def _in_containers(step: StreamingStep, is_small: bool, asked: Mapping[str, str], cluster: Cluster) -> dict[str, str]:
+    tuned = {}
+    if is_small:
+        tuned["hdev.jit"] = "-XX:TieredStopAtLevel=1"
+        if not any(name.startswith(_MASTER) for name in asked):
+            tuned[f"{_MASTER}command-opts"] = f"-Xmx{min(512, cluster.task_mb) * 3 // 4}m -Xms96m"
+    elif step.reducer and step.reducer.words and not any(name.endswith("java.opts") for name in asked):
+        # A script needs none of the JVM's heap, so what the shuffle holds need not go to disk first.
+        tuned["mapreduce.reduce.input.buffer.percent"] = "0.7"
     return tuned

@@ -2,12 +2,17 @@
 package org.apache.hadoop.mapreduce.v2.app;
 
 import hdev.AwakeClock;
+import hdev.Internals;
+import hdev.Lanes;
 import hdev.LostAttempts;
+import hdev.NoMetrics;
 import hdev.PagesOnDemand;
+import hdev.TaskCounters;
 import hdev.TaskListener;
+import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import org.apache.commons.lang3.reflect.FieldUtils;
+import java.util.concurrent.ExecutorService;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.ipc.CallerContext;
 import org.apache.hadoop.mapred.InProcessLauncher;
@@ -15,74 +20,157 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TaskUmbilicalProtocol;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.app.client.ClientService;
+import org.apache.hadoop.mapreduce.v2.app.job.Job;
+import org.apache.hadoop.mapreduce.v2.app.job.JobStateInternal;
+import org.apache.hadoop.mapreduce.v2.app.job.impl.JobImpl;
 import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerLauncher;
 import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerLauncherEvent;
 import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerLauncherImpl;
+import org.apache.hadoop.mapreduce.v2.app.rm.ContainerAllocator;
 import org.apache.hadoop.mapreduce.v2.app.rm.preemption.AMPreemptionPolicy;
 import org.apache.hadoop.mapreduce.v2.util.MRWebAppUtil;
+import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.service.AbstractService;
 import org.apache.hadoop.service.Service;
 import org.apache.hadoop.service.ServiceOperations;
-import org.apache.hadoop.util.ExitUtil;
 import org.apache.hadoop.util.ShutdownHookManager;
 import org.apache.hadoop.yarn.YarnUncaughtExceptionHandler;
 import org.apache.hadoop.yarn.api.records.ContainerId;
-import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.event.AsyncDispatcher;
 import org.apache.hadoop.yarn.event.Dispatcher;
 import org.apache.hadoop.yarn.event.Event;
 
 /** The fast profile's application master: Hadoop's, with hdev's parts in the places that it leaves for them. */
 public final class JobMaster extends MRAppMaster {
-  private final AwakeClock awake = AwakeClock.started();
+  /** Set by `hdev run` along with uber mode, for a job that is known to fit it. */
+  private static final String SIDE_BY_SIDE = "hdev.side-by-side";
+  private static final AwakeClock AWAKE = AwakeClock.started();
+
+  private final ContainerId container;
+  private final CompletableFuture<Void> ended = new CompletableFuture<>();
+  private Lanes lanes;
+  private InProcessLauncher inProcess;
+
+  /** The master that this process's variables describe. */
+  public JobMaster() {
+    this(ContainerId.fromString(System.getenv("CONTAINER_ID")));
+  }
 
   private JobMaster(ContainerId container) {
-    super(container.getApplicationAttemptId(), container, System.getenv("NM_HOST"),
-        Integer.parseInt(System.getenv("NM_PORT")), Integer.parseInt(System.getenv("NM_HTTP_PORT")),
-        Long.parseLong(System.getenv("APP_SUBMIT_TIME_ENV")));
+    super(container.getApplicationAttemptId(), container, System.getenv("NM_HOST"), port("NM_PORT"),
+        port("NM_HTTP_PORT"), Long.parseLong(System.getenv("APP_SUBMIT_TIME_ENV")));
+    this.container = container;
   }
 
   /** Named in the master's JVM options, so the arguments are the rest of Hadoop's command. */
   public static void main(String[] ignored) {
     try {
-      Thread.setDefaultUncaughtExceptionHandler(new YarnUncaughtExceptionHandler());
-      JobMaster master = new JobMaster(ContainerId.fromString(System.getenv("CONTAINER_ID")));
-      CallerContext.setCurrent(new CallerContext.Builder("mr_appmaster_" + master.getAttemptID()).build());
-      ShutdownHookManager.get().addShutdownHook(new MRAppMasterShutdownHook(master), SHUTDOWN_HOOK_PRIORITY);
-      JobConf job = new JobConf(new YarnConfiguration());
-      job.addResource(new Path(MRJobConfig.JOB_CONF_FILE));
-      job.set(MRJobConfig.USER_NAME, System.getenv("USER"));
-      if (job.getMaxMapTaskFailuresPercent() > 0) {
-        // A reducer in this JVM waits for every map's output.
-        job.setBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false);
-      }
-      if (job.getBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false)) {
-        // Only the master that ran a map in its own JVM knows where the output is.
-        job.setBoolean(MRJobConfig.MR_AM_JOB_RECOVERY_ENABLE, false);
-      }
-      MRWebAppUtil.initialize(job);
-      initAndStartAppMaster(master, job, System.getenv("USER"));
+      prepareJvm();
+      JobMaster master = new JobMaster();
+      ShutdownHookManager.get().addShutdownHook(master::stopForSignal, SHUTDOWN_HOOK_PRIORITY);
+      master.runJob();
+      master.answerLateClients();
+      System.exit(0);
     } catch (Throwable failure) {
       failure.printStackTrace();
-      ExitUtil.terminate(1, failure);
+      System.exit(1);
+    }
+  }
+
+  public static void prepareJvm() {
+    Thread.setDefaultUncaughtExceptionHandler(new YarnUncaughtExceptionHandler());
+    DefaultMetricsSystem.setInstance(new NoMetrics());
+  }
+
+  /** Until YARN has been told how it ended. */
+  public void runJob() throws IOException, InterruptedException {
+    CallerContext.setCurrent(new CallerContext.Builder("mr_appmaster_" + getAttemptID()).build());
+    JobConf job = new JobConf(false); // The job's file has every default and site setting too.
+    job.addResource(new Path(MRJobConfig.JOB_CONF_FILE));
+    job.set(MRJobConfig.USER_NAME, System.getenv("USER"));
+    if (job.getMaxMapTaskFailuresPercent() > 0) {
+      // A reducer in this JVM waits for every map's output.
+      job.setBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false);
+    }
+    if (job.getBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false)) {
+      // Only the master that ran a map in its own JVM knows where the output is.
+      job.setBoolean(MRJobConfig.MR_AM_JOB_RECOVERY_ENABLE, false);
+    }
+    MRWebAppUtil.initialize(job);
+    initAndStartAppMaster(this, job, System.getenv("USER"));
+    ended.join();
+  }
+
+  /** Hadoop stays for five seconds. The history is written by now, so a later client is sent to the history server. */
+  public void answerLateClients() throws InterruptedException {
+    Thread.sleep(hadVisitors() ? 5000 : 1000);
+    getClientService().stop();
+  }
+
+  public void stopForSignal() {
+    if (!ended.isDone()) { // Hadoop's hook also aborts the output of a job that has ended.
+      new MRAppMasterShutdownHook(this).run();
+    }
+  }
+
+  /** Frees what Hadoop leaves to the JVM's end. True if the JVM can take another job. */
+  public boolean release() throws IOException {
+    Internals.<ExecutorService>get(this, "logSyncer").shutdownNow();
+    Internals.<ExecutorService>get(job(), "executor").shutdownNow();
+    FileSystem.closeAllForUGI(currentUser);
+    // The pages' libraries keep their state in static fields, and so does Hadoop's launcher of containers.
+    return !hadVisitors() && inProcess != null && inProcess.endedCleanly();
+  }
+
+  /** Hadoop's own ends the JVM, five seconds later. */
+  @Override
+  public void shutDownJob() {
+    try {
+      if (getConfig().get(MRJobConfig.MR_JOB_END_NOTIFICATION_URL) != null) {
+        super.shutDownJob();
+      } else {
+        isLastAMRetry |= ((JobImpl) job()).getInternalState() != JobStateInternal.REBOOT;
+        notifyIsLastAMRetry(isLastAMRetry);
+        stop();
+      }
+      ended.complete(null);
+    } catch (Throwable failure) {
+      ended.completeExceptionally(failure);
+    }
+  }
+
+  @Override
+  public void notifyIsLastAMRetry(boolean isLast) {
+    super.notifyIsLastAMRetry(isLast);
+    if (lanes != null) {
+      lanes.setShouldUnregister(isLast);
     }
   }
 
   @Override
   protected Dispatcher createDispatcher() {
-    LostAttempts lost = new LostAttempts(this::getContext, awake);
+    LostAttempts lost = new LostAttempts(this::getContext, AWAKE);
     return new AsyncDispatcher() {
       @Override
       @SuppressWarnings("rawtypes")
       protected void dispatch(Event event) {
-        super.dispatch(lost.excuse(event));
+        super.dispatch(lost.excuse(inProcess == null ? event : TaskCounters.onlyTrue(event)));
       }
     };
   }
 
   @Override
   protected TaskAttemptListener createTaskAttemptListener(AppContext context, AMPreemptionPolicy preemption) {
-    return new TaskListener(context, jobTokenSecretManager, getRMHeartbeatHandler(), preemption, spillKey(), awake);
+    return new TaskListener(context, jobTokenSecretManager, getRMHeartbeatHandler(), preemption, spillKey(), AWAKE);
+  }
+
+  @Override
+  protected ContainerAllocator createContainerAllocator(ClientService client, AppContext context) {
+    if (!getConfig().getBoolean(SIDE_BY_SIDE, false)) {
+      return super.createContainerAllocator(client, context);
+    }
+    lanes = new Lanes(client, context, System.getenv("NM_HOST"), port("NM_PORT"), port("NM_HTTP_PORT"), container);
+    return lanes;
   }
 
   @Override
@@ -95,33 +183,20 @@ public final class JobMaster extends MRAppMaster {
     return PagesOnDemand.suits(getConfig()) ? new PagesOnDemand(context) : super.createClientService(context);
   }
 
-  /** Hadoop stays for five seconds. The history is written by now, so a late client is sent to the history server. */
-  @Override
-  protected void serviceStop() throws Exception {
-    super.serviceStop();
-    if (getClientService() instanceof PagesOnDemand pages
-        && getConfig().get(MRJobConfig.MR_JOB_END_NOTIFICATION_URL) == null) {
-      CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS).execute(() -> {
-        if (!pages.wereVisited()) {
-          System.exit(0);
-        }
-      });
-    }
+  private boolean hadVisitors() {
+    return !(getClientService() instanceof PagesOnDemand pages) || pages.wereVisited();
   }
 
-  /** Hadoop ends the JVM only for its own main class. */
-  @Override
-  public void shutDownJob() {
-    super.shutDownJob();
-    System.exit(0);
+  private Job job() {
+    return getContext().getJob(getJobId());
   }
 
   private byte[] spillKey() {
-    try {
-      return (byte[]) FieldUtils.readField(this, "encryptedSpillKey", true);
-    } catch (IllegalAccessException refused) {
-      throw new IllegalStateException(refused);
-    }
+    return Internals.get(this, "encryptedSpillKey");
+  }
+
+  private static int port(String variable) {
+    return Integer.parseInt(System.getenv(variable));
   }
 
   /** Whether tasks run in this JVM is decided after the launcher is made, and before it starts. */
@@ -134,9 +209,15 @@ public final class JobMaster extends MRAppMaster {
 
     @Override
     protected void serviceStart() {
-      chosen = getContext().getJob(getJobId()).isUber()
-          ? new InProcessLauncher(getContext(), getJobId(), (TaskUmbilicalProtocol) taskAttemptListener, spillKey())
-          : new ContainerLauncherImpl(getContext());
+      if (lanes != null || job().isUber()) {
+        chosen = inProcess = new InProcessLauncher(getContext(), job(), (TaskUmbilicalProtocol) taskAttemptListener,
+            spillKey(), lanes == null ? tasks -> 1 : lanes::request);
+      } else {
+        chosen = new ContainerLauncherImpl(getContext());
+      }
+      if (lanes != null) {
+        lanes.onGrant(inProcess::fillLanes);
+      }
       ((Service) chosen).init(getConfig());
       ((Service) chosen).start();
     }

@@ -6,7 +6,6 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.util.List;
-import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.http.HttpConfig;
 import org.apache.hadoop.mapreduce.MRJobConfig;
@@ -79,17 +78,24 @@ public final class PagesOnDemand extends MRClientService {
       starter.join();
       Thread.sleep(5000);
     }
+    if (!visited && starter != null) {
+      starter.interrupt();
+      starter.join();
+      port.close();
+    }
     super.serviceStop();
   }
 
   private void serveFromFirstVisit() {
     try {
       awaitVisitor();
+      if (Thread.interrupted()) {
+        return;
+      }
       visited = true;
       WebApp pages = WebApps.$for("mapreduce", AppContext.class, context, "ws")
           .withHttpPolicy(getConfig(), HttpConfig.Policy.HTTP_ONLY).build(new AMWebApp());
-      List<?> connectors = (List<?>) FieldUtils.readField(pages.httpServer(), "listeners", true);
-      ((ServerConnector) connectors.get(0)).open(port);
+      Internals.<List<ServerConnector>>get(pages.httpServer(), "listeners").get(0).open(port);
       pages.httpServer().start();
     } catch (Exception failure) {
       LoggerFactory.getLogger(PagesOnDemand.class).error("The web pages did not start", failure);

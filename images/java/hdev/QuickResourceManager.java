@@ -1,6 +1,5 @@
 package hdev;
 
-import java.lang.reflect.Field;
 import java.security.KeyPair;
 import org.apache.hadoop.util.ExitUtil;
 import org.apache.hadoop.util.ShutdownHookManager;
@@ -8,7 +7,6 @@ import org.apache.hadoop.util.StringUtils;
 import org.apache.hadoop.yarn.YarnUncaughtExceptionHandler;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
-import org.apache.hadoop.yarn.server.resourcemanager.security.ProxyCAManager;
 import org.apache.hadoop.yarn.server.webproxy.ProxyCA;
 import org.slf4j.LoggerFactory;
 
@@ -27,9 +25,7 @@ public final class QuickResourceManager {
       manager.init(settings);
       if (settings.get(YarnConfiguration.RM_APPLICATION_HTTPS_POLICY).equals("NONE")
           && !settings.getBoolean(YarnConfiguration.RECOVERY_ENABLED, false)) {
-        Field authority = ProxyCAManager.class.getDeclaredField("proxyCA");
-        authority.setAccessible(true);
-        authority.set(manager.getRMContext().getProxyCAManager(), new Unused());
+        Internals.set(manager.getRMContext().getProxyCAManager(), "proxyCA", new Unused());
       }
       manager.start();
     } catch (Throwable failure) {

@@ -3,19 +3,20 @@ package hdev;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.PrintStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.SocketTimeoutException;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.streaming.StreamJob;
 import org.apache.hadoop.util.ToolRunner;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
 /**
  * Runs Hadoop's own Streaming client for each connection, which saves a JVM start for each job.
@@ -23,50 +24,45 @@ import org.apache.hadoop.util.ToolRunner;
  * answer is the client's output, then a line with its exit code.
  */
 public final class WarmClient {
-  private static final int IDLE_MILLISECONDS = 10 * 60 * 1000;
-  private static final ThreadLocal<OutputStream> CALLER = ThreadLocal.withInitial(OutputStream::nullOutputStream);
-  private static final AtomicInteger BUSY = new AtomicInteger();
+  /** Goes all the way to the resourcemanager, which refuses its size before there is an application. */
+  private static final String[] REHEARSAL = {"-D", MRJobConfig.MR_AM_VMEM_MB + "=" + Integer.MAX_VALUE,
+      "-input", "file:///etc/hostname", "-output", "/tmp/hdev-rehearsal", "-mapper", "cat", "-reducer", "cat"};
 
-  public static void main(String[] args) throws IOException {
-    PrintStream routed = new PrintStream(new ToCaller(), true, StandardCharsets.UTF_8);
-    System.setOut(routed);
-    System.setErr(routed);
-    try (ServerSocket server = new ServerSocket(Integer.parseInt(args[0]), 50, InetAddress.getLoopbackAddress())) {
-      server.setSoTimeout(IDLE_MILLISECONDS);
-      while (true) {
-        try {
-          Socket socket = server.accept();
-          BUSY.incrementAndGet();
-          new Thread(() -> serve(socket)).start();
-        } catch (SocketTimeoutException idle) {
-          if (BUSY.get() == 0) {
-            System.exit(0);
-          }
-        }
-      }
-    }
+  private final ThreadOutput output = new ThreadOutput();
+  /** Hadoop's settings files, parsed once. Each job gets a copy. */
+  private final Configuration defaults;
+
+  private WarmClient() {
+    System.setOut(output.printer());
+    System.setErr(System.out);
+    defaults = new JobConf(new YarnConfiguration(new HdfsConfiguration()));
+    defaults.size();
   }
 
-  private static void serve(Socket socket) {
-    try (socket) {
-      socket.setTcpNoDelay(true);
-      InputStream request = new BufferedInputStream(socket.getInputStream());
-      String[] arguments = new String[Integer.parseInt(readWord(request))];
-      for (int i = 0; i < arguments.length; i++) {
-        arguments[i] = readWord(request);
-      }
-      CALLER.set(socket.getOutputStream());
-      System.out.println("hdev-exit " + run(arguments));
-    } catch (IOException callerLeft) {
-      // Nobody is there to tell.
-    } finally {
-      BUSY.decrementAndGet();
+  /** Arguments: the port, and optionally `rehearse`. */
+  public static void main(String[] arguments) throws IOException, InterruptedException {
+    Door door = Door.openOrExit(arguments[0]);
+    WarmClient client = new WarmClient();
+    if (arguments.length > 1) {
+      client.run(REHEARSAL);
     }
+    door.serve(client::serve);
+    System.exit(0);
   }
 
-  private static int run(String[] arguments) {
+  private void serve(Socket socket) throws IOException {
+    InputStream request = new BufferedInputStream(socket.getInputStream());
+    String[] arguments = new String[Integer.parseInt(readWord(request))];
+    for (int i = 0; i < arguments.length; i++) {
+      arguments[i] = readWord(request);
+    }
+    output.leadTo(socket.getOutputStream());
+    System.out.println("hdev-exit " + run(arguments));
+  }
+
+  private int run(String[] arguments) {
     try {
-      return ToolRunner.run(new TidyJob(), arguments);
+      return ToolRunner.run(new Configuration(defaults), new LeanJob(), arguments);
     } catch (Exception | LinkageError failure) {
       System.err.print("Exception in thread \"main\" ");
       failure.printStackTrace();
@@ -85,29 +81,34 @@ public final class WarmClient {
     return word.toString(StandardCharsets.UTF_8);
   }
 
-  /** Streaming removes its job jar only when the JVM ends. */
-  private static final class TidyJob extends StreamJob {
+  /** Sends nothing through HDFS that the workers have already. */
+  private static final class LeanJob extends StreamJob {
+    private static final String SHARED_WITH_WORKERS = "file:/task-logs/";
+
+    /** It would run `env`, for a value that nothing reads. */
+    @Override
+    protected void init() {}
+
+    /** The jar would hold only Streaming's own classes. */
+    @Override
+    protected String packageJobJar() {
+      return null;
+    }
+
     @Override
     public int submitAndMonitorJob() throws IOException {
-      try {
-        return super.submitAndMonitorJob();
-      } finally {
-        if (jar_ != null) {
-          new File(jar_).delete();
+      jobConf_.unset(MRJobConfig.JAR);
+      List<String> files = List.copyOf(jobConf_.getStringCollection("tmpfiles"));
+      jobConf_.unset("tmpfiles");
+      for (String file : files) {
+        if (file.startsWith(SHARED_WITH_WORKERS)) {
+          Job.addCacheFile(URI.create(file), jobConf_);
+        } else {
+          String earlier = jobConf_.get("tmpfiles");
+          jobConf_.set("tmpfiles", earlier == null ? file : earlier + "," + file);
         }
       }
-    }
-  }
-
-  private static final class ToCaller extends OutputStream {
-    @Override
-    public void write(int value) throws IOException {
-      CALLER.get().write(value);
-    }
-
-    @Override
-    public void write(byte[] bytes, int offset, int length) throws IOException {
-      CALLER.get().write(bytes, offset, length);
+      return super.submitAndMonitorJob();
     }
   }
 }

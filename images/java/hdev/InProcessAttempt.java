@@ -1,0 +1,137 @@
+// In Hadoop's package, to reach a task's clean-up.
+package org.apache.hadoop.mapred;
+
+import hdev.TaskCounters;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapreduce.MRConfig;
+import org.apache.hadoop.mapreduce.MRJobConfig;
+import org.apache.hadoop.util.StringUtils;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One attempt of a task, in a thread of the master. Hadoop's own launcher kills such an attempt by an
+ * interrupt, which Streaming takes for the script's end, and then gives the reducer that part of the output.
+ */
+final class InProcessAttempt {
+  private final Task task;
+  private final Configuration job;
+  private final TaskUmbilicalProtocol umbilical;
+  private final Map<TaskAttemptID, MapOutputFile> mapOutputs;
+  private MapOutputFile output;
+
+  InProcessAttempt(
+      Task task, Configuration job, TaskUmbilicalProtocol umbilical, Map<TaskAttemptID, MapOutputFile> mapOutputs) {
+    this.task = task;
+    this.job = job;
+    this.umbilical = umbilical;
+    this.mapOutputs = mapOutputs;
+  }
+
+  /** Null if it succeeds. Its scripts are ended as soon as it is no longer wanted. */
+  Throwable run(BooleanSupplier isWanted) throws InterruptedException {
+    CompletableFuture<Throwable> outcome = new CompletableFuture<>();
+    Thread runner = new Thread(() -> outcome.complete(failure()), task.getTaskID().toString());
+    runner.setDaemon(true);
+    runner.setContextClassLoader(job.getClassLoader());
+    runner.start();
+    while (runner.isAlive()) {
+      if (!isWanted.getAsBoolean()) {
+        endScripts(); // Again each time, since the attempt may not have started its script yet.
+      }
+      runner.join(50);
+    }
+    if (outcome.join() != null) {
+      clearAfterFailure();
+    }
+    return outcome.join();
+  }
+
+  /** Of a map that has succeeded, in a job with reducers. */
+  MapOutputFile output() {
+    return output;
+  }
+
+  private Throwable failure() {
+    try {
+      TaskCounters.startForThisThread();
+      JobConf settings = settings();
+      task.localizeConfiguration(settings);
+      YarnChild.setEncryptedSpillKeyIfRequired(task);
+      if (task instanceof ReduceTask reduce) {
+        reduce.setLocalMapFiles(mapOutputs);
+      }
+      task.setConf(settings);
+      task.run(settings, umbilical);
+      if (task.isMapTask() && settings.getNumReduceTasks() > 0) {
+        output = new Written(task.getMapOutputFile().getOutputFile());
+      }
+      return null;
+    } catch (Throwable failure) {
+      return failure;
+    }
+  }
+
+  private JobConf settings() {
+    JobConf settings = new JobConf(job);
+    settings.setStrings(MRConfig.LOCAL_DIR, StringUtils.getTrimmedStrings(System.getenv("LOCAL_DIRS")));
+    settings.setBoolean("mapreduce.task.uberized", true);
+    // A folder for each attempt.
+    settings.setClass(MRConfig.TASK_LOCAL_OUTPUT_CLASS, YarnOutputFiles.class, MapOutputFile.class);
+    settings.set(MRConfig.RESOURCE_CALCULATOR_PROCESS_TREE, TaskCounters.NoProcesses.class.getName());
+    settings.set(MRConfig.SHUFFLE_CONSUMER_PLUGIN, DirectShuffle.class.getName());
+    settings.set(MRJobConfig.MAP_OUTPUT_COLLECTOR_CLASS_ATTR, GroupingCollector.class.getName());
+    return settings;
+  }
+
+  private void clearAfterFailure() {
+    endScripts();
+    task.setTaskDone(); // This ends the thread that reports its progress.
+    try {
+      task.taskCleanup(umbilical);
+    } catch (IOException | RuntimeException failure) {
+      LoggerFactory.getLogger(getClass()).info("The output of {} stays until the job ends", task.getTaskID(), failure);
+    }
+  }
+
+  /** As YARN ends a container. The first signal lets hdev's wrapper clear up, and not blame its script. */
+  private void endScripts() {
+    for (ProcessHandle script : ProcessHandle.current().children().filter(this::isOwn).toList()) {
+      List<ProcessHandle> descendants = script.descendants().toList();
+      script.destroy();
+      script.onExit().completeOnTimeout(script, 1, TimeUnit.SECONDS).join().destroyForcibly();
+      descendants.forEach(ProcessHandle::destroyForcibly);
+    }
+  }
+
+  private boolean isOwn(ProcessHandle child) {
+    try {
+      return Files.readString(java.nio.file.Path.of("/proc/" + child.pid(), "environ"), StandardCharsets.ISO_8859_1)
+          .contains("mapreduce_task_attempt_id=" + task.getTaskID() + "\0");
+    } catch (IOException ended) {
+      return false;
+    }
+  }
+
+  /** Only the path. A task's own would keep its copy of the job's settings, for each of thousands of maps. */
+  private static final class Written extends MROutputFiles {
+    private final Path file;
+
+    Written(Path file) {
+      this.file = file;
+    }
+
+    @Override
+    public Path getOutputFile() {
+      return file;
+    }
+  }
+}

@@ -1,0 +1,144 @@
+package hdev;
+
+import java.io.BufferedReader;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.PrivilegedExceptionAction;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.hadoop.mapreduce.v2.app.JobMaster;
+import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.util.Daemon;
+import org.apache.hadoop.util.ShutdownHookManager;
+
+/**
+ * A JVM that is the master of one job after another, which saves each its start and its compiling.
+ * YARN launches `hdev-master` in a container as ever. That sends its pid, is answered with this JVM's,
+ * and waits for the word "done". Whatever is unusual ends this JVM, as it would end a job's own.
+ */
+public final class ResidentMaster {
+  /** Asks `hdev-resident` for a successor. */
+  private static final int RETIRED = 75;
+  private static final int MOST_JOBS = 1000;
+  private static final int MOST_THREADS = 250;
+  /** A job that waits longer would have been quicker in a JVM of its own. */
+  private static final int WAIT_MILLISECONDS = 1000;
+
+  private final Door door;
+  private final Semaphore vacancy = new Semaphore(1, true);
+  private volatile Runnable onSignal = () -> {};
+  private volatile boolean isRetired;
+  private int jobs;
+
+  private ResidentMaster(Door door) {
+    this.door = door;
+  }
+
+  /** Arguments: the port, and optionally `rehearse`. */
+  public static void main(String[] arguments) throws Exception {
+    ResidentMaster resident = new ResidentMaster(Door.openOrExit(arguments[0]));
+    JobMaster.prepareJvm();
+    Tenancy.prepareJvm();
+    UserGroupInformation.getLoginUser(); // Now, or it would keep the first job's tokens.
+    ShutdownHookManager.get().addShutdownHook(() -> resident.onSignal.run(), JobMaster.SHUTDOWN_HOOK_PRIORITY);
+    if (arguments.length > 1) {
+      resident.rehearse();
+    }
+    resident.door.serve(resident::serve);
+    Runtime.getRuntime().halt(resident.isRetired ? RETIRED : 0);
+  }
+
+  private void rehearse() throws Exception {
+    try (Rehearsal rehearsal = new Rehearsal()) {
+      vacancy.acquire();
+      new Daemon(() -> host(rehearsal.variables(), () -> {})).start();
+      if (!vacancy.tryAcquire(1, TimeUnit.MINUTES)) {
+        Runtime.getRuntime().halt(0);
+      }
+      vacancy.release();
+    }
+  }
+
+  private void serve(Socket socket) throws IOException, InterruptedException {
+    BufferedReader fromContainer = new BufferedReader(new InputStreamReader(socket.getInputStream()));
+    PrintStream toContainer = new PrintStream(socket.getOutputStream(), true);
+    Map<String, String> variables = variablesOf(fromContainer.readLine());
+    if (vacancy.tryAcquire(WAIT_MILLISECONDS, TimeUnit.MILLISECONDS)) {
+      toContainer.println(ProcessHandle.current().pid());
+      AtomicBoolean isOver = new AtomicBoolean();
+      new Daemon(() -> endWithContainer(fromContainer, isOver)).start();
+      host(variables, () -> {
+        isOver.set(true);
+        toContainer.println("done");
+      });
+    }
+  }
+
+  private static void endWithContainer(BufferedReader fromContainer, AtomicBoolean isOver) {
+    try {
+      fromContainer.read();
+    } catch (IOException closed) {
+      // That is the same news.
+    }
+    if (!isOver.get()) {
+      Runtime.getRuntime().halt(RETIRED); // Each script's wrapper notices, and ends it.
+    }
+  }
+
+  /** Runs a job, and gives up the vacancy if another may follow. */
+  private void host(Map<String, String> variables, Runnable onEnd) {
+    try {
+      Tenancy tenancy = new Tenancy(variables);
+      JobMaster master = new JobMaster();
+      onSignal = () -> {
+        tenancy.takeThisThreadsOutput();
+        master.stopForSignal();
+      };
+      userWithTokens(variables).doAs((PrivilegedExceptionAction<Void>) () -> {
+        master.runJob();
+        return null;
+      });
+      onSignal = () -> {};
+      onEnd.run();
+      if (master.release() && tenancy.end() && ++jobs < MOST_JOBS && Thread.activeCount() < MOST_THREADS) {
+        vacancy.release();
+      } else {
+        isRetired = true;
+        door.close();
+      }
+      master.answerLateClients();
+    } catch (Throwable failure) {
+      failure.printStackTrace();
+      System.exit(1);
+    }
+  }
+
+  private static UserGroupInformation userWithTokens(Map<String, String> variables) throws IOException {
+    Credentials tokens = new Credentials();
+    Path file = Path.of(variables.get(UserGroupInformation.HADOOP_TOKEN_FILE_LOCATION));
+    try (DataInputStream stored = new DataInputStream(Files.newInputStream(file))) {
+      tokens.readTokenStorageStream(stored);
+    }
+    UserGroupInformation user = UserGroupInformation.createRemoteUser(variables.get("USER"));
+    user.addCredentials(tokens);
+    return user;
+  }
+
+  private static Map<String, String> variablesOf(String pid) throws IOException {
+    Map<String, String> variables = new HashMap<>();
+    for (String pair : Files.readString(Path.of("/proc/" + pid, "environ")).split("\0")) {
+      String[] parts = pair.split("=", 2);
+      variables.put(parts[0], parts[1]);
+    }
+    return variables;
+  }
+}
