@@ -20,11 +20,13 @@ DAEMONS = ("namenode", "datanode-1", "resourcemanager", "nodemanager-1", "histor
 
 def exercise(cluster: hdev.Cluster) -> None:
     cluster.put(ROOT / "jobs/wordcount/input")
-    for options in ({}, {"reducers": 2}, {"reducers": 2, "combiner": "reducer.py", "sort_values": True}):
-        cluster.run("wordcount", **options).lines  # noqa: B018
-    for reducers in (1, 2):
+    cluster.run("wordcount").lines  # noqa: B018
+    # The resident master records nothing, and such a property keeps a job out of it.
+    for way in ({"io.recorded": "true"}, {"mapreduce.job.ubertask.enable": "false"}):
+        cluster.run("wordcount", properties=way, text="a b\n" * 20_000, reducers=2)
+        cluster.run("wordcount", properties=way, reducers=2, combiner="reducer.py", sort_values=True)
         with contextlib.suppress(hdev.JobFailed):
-            cluster.run("wordcount", mapper="false", reducers=reducers)
+            cluster.run("wordcount", properties=way, mapper="false")
     for command in ("-ls -R /user", "-put /etc/hosts hosts", "-cat hosts", "-rm -r hosts", "-mkdir -p a/b"):
         cluster.exec(f"hadoop fs {command}").check_returncode()
     requests.get(f"{cluster.urls.yarn}/ws/v1/cluster/apps", timeout=60)

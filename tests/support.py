@@ -32,6 +32,12 @@ REDUCER = """
         print("%s\\t%d" % (word, sum(int(pair[1]) for pair in group)))
 """
 WORDCOUNT = {"mapper.py": MAPPER, "reducer.py": REDUCER}
+# Prints the pid and the main class of the JVM that runs it.
+WHICH_JVM = """
+    cat >/dev/null; pid=$$
+    until [ $(ps -o comm= $pid) = java ]; do pid=$(ps -o ppid= $pid); done
+    echo $pid $(ps -ww -o args= $pid | grep -oE 'ResidentMaster|JobMaster|YarnChild')
+"""
 MRJOB = """
     from mrjob.job import MRJob
 

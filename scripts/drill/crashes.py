@@ -51,9 +51,9 @@ class Crashes:
         words = [f"w{self.chance.randrange(300)}" for _ in range(5000)]
         (self.folder / "words.txt").write_text("\n".join(words))
         expected = checksum("".join(f"{word}\t{count}\n" for word, count in sorted(Counter(words).items())).encode())
-        uber = self.chance.choice(["true", "false"])
+        way = self.chance.choice([[], ["-Dmapreduce.job.ubertask.enable=false"]])
         command = ["run", "wordcount", "--input=words.txt", f"--output=hdfs:out/{number}"]
-        return [*command, f"-Dmapreduce.job.ubertask.enable={uber}"], f"out/{number}", expected
+        return [*command, *way], f"out/{number}", expected
 
     def strike(self, process: "subprocess.Popen[str]", victim: str, pick: float) -> None:
         if victim in ("hdev", "everything") and process.poll() is None:

@@ -30,6 +30,10 @@ def mapred_job(flag, target=attempt):
 def java(name):
     return int(subprocess.check_output(["pgrep", "-nf", f"^/opt/java/bin/java .*{name}"]))
 
+def own_jvm(pid=os.getpid()):
+    name, parent = subprocess.check_output(["ps", "-o", "comm=,ppid=", str(pid)]).split()
+    return pid if name == b"java" else own_jvm(int(parent))
+
 print("started", file=sys.stderr, flush=True)
 # No attempt gets past this while the script of an earlier one lives.
 lock = open("/tmp/" + attempt.rpartition("_")[0], "w")
@@ -41,7 +45,7 @@ HARM
     print(line.strip(), flush=True)
 """
 KILLED = "mapred_job('-kill-task'); time.sleep(3600)"
-ITS_JVM_DIES = "os.kill(java(attempt), signal.SIGKILL); time.sleep(3600)"
+ITS_JVM_DIES = "os.kill(own_jvm(), signal.SIGKILL); time.sleep(3600)"
 CONTAINERS = {"mapreduce.job.ubertask.enable": "false"}
 FIRST_MAP, SECOND_MAP, REDUCE = "m_000000_0", "m_000001_0", "r_000000_0"
 
@@ -142,8 +146,16 @@ def test_m3_a_task_that_always_loses_its_jvm_fails(hadoop, harmed):
     assert attempts(hadoop, FIRST_MAP) == [0, 1, 2, 3]
 
 
-def test_m3_a_job_outlives_its_master(harmed):
-    kill = "os.kill(java('JobMaster'), signal.SIGKILL); time.sleep(3600)"
+@pytest.mark.parametrize(
+    "victim",
+    [
+        "own_jvm()",
+        pytest.param("int(subprocess.check_output(['pgrep', '-nf', 'resident/bin/java']))", marks=pytest.mark.full),
+    ],
+    ids=["its JVM", "its container"],
+)
+def test_m3_a_job_outlives_its_master(harmed, victim):
+    kill = f"os.kill({victim}, signal.SIGKILL); time.sleep(3600)"
     assert harmed(REDUCE, f"if os.environ['mapreduce_job_application_attempt_id'] == '1': {kill}", {}).lines == LINES
 
 
@@ -176,9 +188,7 @@ def test_m3_a_users_own_timeout_is_final(hadoop, harmed):
 
 @pytest.mark.full
 def test_m3_a_failure_after_a_sleep_is_not_held_against_the_script(hadoop, harmed):
-    sleep = (
-        "master = java('JobMaster'); os.kill(master, signal.SIGSTOP); time.sleep(12); os.kill(master, signal.SIGCONT)"
-    )
+    sleep = "master = own_jvm(); os.kill(master, signal.SIGSTOP); time.sleep(12); os.kill(master, signal.SIGCONT)"
     assert harmed(REDUCE, f"{sleep}; sys.exit(1)", {}).lines == LINES
     assert attempts(hadoop, REDUCE) == [0, 1]
 

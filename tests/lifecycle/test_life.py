@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 
 import hdfs
 import pytest
+import requests
 
-from support import Cli, counted, docker, eventually, leftovers
+from support import WHICH_JVM, Cli, counted, docker, eventually, leftovers
 
 NAME = "My Jobs_词频 $1"
 
@@ -86,6 +87,17 @@ def test_c1_data_logs_and_ports_survive_down_and_hdfs_takes_writes_at_once(life)
     assert life.json("status")["urls"] == life.urls
     assert "counted 2" in life("logs", life.first_run["id"]).stdout
     assert_whole(life)
+
+
+def test_the_first_job_finds_its_master_rehearsed_and_yarn_has_seen_nothing_of_that(life):
+    life("down")
+    life("up")
+    waiting = ("exec", "--service", "nodemanager", "pgrep", "-f", "ResidentMaster .* rehearse")
+    pid = eventually(lambda: life.start(*waiting).communicate()[0].strip())
+    life.write({"jobs/which/mapper.sh": WHICH_JVM})
+    assert life("run", "which").stdout.split() == [pid, "ResidentMaster"]
+    applications = requests.get(f"{life.urls['yarn']}/ws/v1/cluster/apps").json()["apps"]["app"]
+    assert [application["name"] for application in applications] == ["which"]
 
 
 @pytest.mark.full
@@ -165,7 +177,12 @@ def test_c13_nodes_go_up_and_down_but_datanodes_only_up(cli):
     for _ in range(6):  # Each read picks its datanode anew.
         with client.read("/blocks", encoding="utf-8") as reader:
             assert reader.read() == text
-    assert cli("run", "wordcount", "--input", "hdfs:/blocks").stdout == counted(text)
+    for _ in range(4):  # Each picks its worker anew.
+        assert cli("run", "wordcount", "--input", "hdfs:/blocks").stdout == counted(text)
+    client.write("/more", text.encode())
+    spread = cli.json("run", "wordcount", "--input", "hdfs:/blocks", "--input", "hdfs:/more")
+    assert "NUM_UBER_SUBMAPS" not in spread["counters"]["Job Counters"]
+    assert cli("cat", spread["output"]).stdout == counted(text * 2)
 
     assert "would lose blocks" in cli.error("up", "--datanodes", "2")
     cli.write({"hdev.toml": "workers = 1"})  # Editing the key ends the flag; the other flags hold.

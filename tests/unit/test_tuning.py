@@ -8,10 +8,17 @@ from hdev.planning import steps, tuning
 
 CAT = Program("cat", ("cat",))
 UBER = "mapreduce.job.ubertask.enable"
+RESIDENT = "yarn.app.mapreduce.am.env"
+LARGE = tuning.SMALL_BYTES + 1
 
 
 def step(**fields):
     return steps.plan_all(Job("j", None, (Step("s", CAT, **fields),)), {}, {}, {})[0]
+
+
+def tuned(size=100, cluster=(), workers=1, largest_task_mb=4096, **fields):
+    room = tuning.Cluster(dict(cluster), workers, min(1024, largest_task_mb), largest_task_mb)
+    return tuning.for_step(step(**fields), size, room)
 
 
 @pytest.mark.parametrize(
@@ -22,23 +29,39 @@ def step(**fields):
         "mapred.map.max.attempts",
         "mapreduce.reduce.memory.mb",
         "mapreduce.task.timeout",
+        "mapreduce.task.io.sort.mb",
+        "mapreduce.job.running.map.limit",
+        "mapreduce.job.map.output.collector.class",
+        "mapreduce.task.local-fs.write-limit.bytes",
+        "yarn.app.mapreduce.am.resource.mb",
     ],
 )
 def test_no_shortcut_where_a_setting_needs_containers(name):
-    assert UBER in tuning.for_step(step(), 100, {}, 1024)
-    assert UBER not in tuning.for_step(step(properties={name: "512"}), 100, {}, 1024)
-    assert UBER not in tuning.for_step(step(), 100, {name: "512"}, 1024)
+    assert {UBER, RESIDENT} <= tuned().keys()
+    assert {UBER, RESIDENT}.isdisjoint(tuned(properties={name: "1000"}))
+    assert {UBER, RESIDENT}.isdisjoint(tuned(cluster={name: "1000"}))
 
 
-def test_no_shortcut_for_large_input_or_several_reducers():
-    assert UBER not in tuning.for_step(step(reducers=2), 100, {}, 1024)
-    assert {UBER, "hdev.jit"}.isdisjoint(tuning.for_step(step(), tuning.SMALL_BYTES + 1, {}, 1024))
+def test_only_several_workers_send_large_input_to_containers():
+    assert UBER in tuned(LARGE, reducers=50)
+    assert UBER in tuned(workers=2)
+    assert {UBER, "hdev.jit"}.isdisjoint(tuned(LARGE, workers=2))
+
+
+@pytest.mark.parametrize("name", ["dfs.blocksize", "io.compression.codecs", "mapreduce.job.counters.max"])
+def test_a_setting_that_a_jvm_would_keep_gets_a_new_one(name):
+    assert tuning.may_reuse_jvms(step(properties={"my.own": "1"}))
+    assert not tuning.may_reuse_jvms(step(properties={name: "1"}))
+    assert {UBER, RESIDENT} & tuned(properties={name: "1"}).keys() == {UBER}
+
+
+def test_a_small_worker_keeps_no_resident():
+    assert {UBER, RESIDENT} & tuned(largest_task_mb=384).keys() == {UBER}
 
 
 def test_only_a_script_reducer_with_hdevs_heap_keeps_its_input_in_memory():
     def keeps(**fields):
-        tuned = tuning.for_step(step(**fields), tuning.SMALL_BYTES + 1, {}, 1024)
-        return "mapreduce.reduce.input.buffer.percent" in tuned
+        return "mapreduce.reduce.input.buffer.percent" in tuned(LARGE, workers=2, **fields)
 
     assert keeps(reducer=CAT)
     assert not keeps(reducer=Program("aggregate", ()))

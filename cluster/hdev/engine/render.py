@@ -13,6 +13,7 @@ from hdev import bundled
 from hdev.engine import images, inventory, ports
 from hdev.engine.inventory import ClusterLayout
 from hdev.engine.sizing import DISK_FLOOR_MB, Sizes
+from hdev.planning import tuning
 
 _SITE_FILES = (
     ("yarn.scheduler.capacity.", "capacity-scheduler.xml"),
@@ -128,6 +129,11 @@ def _service(blueprint: Blueprint, name: str, role: str, settings_hash: str) -> 
         # Start small, and give memory back after a busy moment.
         options += ["-Xms40m", "-Xmn12m", "-XX:MinHeapFreeRatio=20", "-XX:MaxHeapFreeRatio=40"]
         environment["MALLOC_ARENA_MAX"] = "1"
+        # Which of several workers gets the first job is not known.
+        if role == "nodemanager" and layout.workers == 1 and tuning.has_room_for_resident(layout.largest_task_mb):
+            environment["HDEV_RESIDENT"] = "master"
+        elif role == "namenode":
+            environment["HDEV_RESIDENT"] = "client"
     if role != "gateway":
         environment["HDEV_DAEMON_OPTS"] = " ".join(options)
     if role == "nodemanager":

@@ -10,8 +10,6 @@ from hdev.planning.plan import StreamingStep
 # Up to here Java's optimising compiler would not pay back, nor would spreading a job over several workers.
 SMALL_BYTES = 4 << 20
 COMPRESSION_FACTOR = 5
-# A smaller worker has no memory to spare for a JVM that waits.
-RESIDENT_NODE_MB = 1024
 _MASTER = "yarn.app.mapreduce.am."
 _SORT_MB = "mapreduce.task.io.sort.mb"
 
@@ -33,6 +31,11 @@ class Cluster:
     largest_task_mb: int
 
 
+def has_room_for_resident(largest_task_mb: int) -> bool:
+    """A smaller worker has no memory to spare for a JVM that waits."""
+    return largest_task_mb >= 512
+
+
 def may_reuse_jvms(step: StreamingStep) -> bool:
     return not step.libjars and not any(map(_NEEDS_NEW_JVM.match, step.properties))
 
@@ -41,7 +44,11 @@ def for_step(step: StreamingStep, input_bytes: int, cluster: Cluster) -> dict[st
     """Properties that the user's own still override."""
     asked = properties.current(cluster.properties, step.properties)
     is_small = input_bytes <= SMALL_BYTES
-    tuned = {"mapreduce.job.map.output.collector.class": "org.apache.hadoop.mapred.GroupingCollector"}
+    tuned = {
+        "mapreduce.job.map.output.collector.class": "org.apache.hadoop.mapred.GroupingCollector",
+        # Each look takes five calls, on cores that a large job needs.
+        "mapreduce.client.progressmonitor.pollinterval": "20" if is_small else "100",
+    }
     if not any(name.endswith("java.opts") for name in asked):
         # Fewer spills to merge. A heap is 80% of its container.
         map_mb = properties.number(asked, "mapreduce.map.memory.mb") or cluster.task_mb
@@ -69,7 +76,7 @@ def _in_the_master(step: StreamingStep, is_small: bool, cluster: Cluster) -> dic
         f"{_MASTER}command-opts": f"@/opt/hadoop/etc/side-by-side.args -XX:TieredStopAtLevel={1 if is_small else 4}",
         f"{_MASTER}scheduler.heartbeat.interval-ms": "5",
     }
-    if may_reuse_jvms(step) and 2 * cluster.largest_task_mb >= RESIDENT_NODE_MB:
+    if may_reuse_jvms(step) and has_room_for_resident(cluster.largest_task_mb):
         tuned[f"{_MASTER}env"] = "JAVA_HOME=/opt/hadoop/resident"
     return tuned
 
