@@ -1,1 +1,1 @@
-"""`make bench`: the fast profile beside stock Hadoop, in alternation. docs/performance.md has the method."""
+"""`make bench`: this checkout beside stock Hadoop and an earlier commit. docs/performance.md has the method."""

@@ -1,40 +1,98 @@
+"""Runs the cases. Progress goes to stderr, and the tables to stdout."""
+
 import argparse
-import json
-import os
-import platform
+import sys
 import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.cases import Bench
-from benchmarks.measuring import HEADER
+from benchmarks import host, jobs, starts
+from benchmarks.bench import Bench
+from benchmarks.idle import Idle
+from benchmarks.measuring import Failure
+from benchmarks.report import Report, Results
 
-COMPARED = ("small", "broken", "mrjob", "putting", "medium", "sizes", "large")
-FAST_ALONE = ("idle", "scaling", "memory")
-CASES = ("starting", *COMPARED, *FAST_ALONE, "footprint")
+IDLE = Idle()
+# In this order the job rows stop each cluster once, and the idle cluster's wait is over by its turn.
+CASES: dict[str, Callable[[Bench], Results]] = {
+    "up": starts.first_up,
+    "restart": starts.restart,
+    "line": jobs.line,
+    "reducers": jobs.reducers,
+    "broken": jobs.broken,
+    "mrjob": jobs.mrjob,
+    "5mb": jobs.two_files,
+    "60mb": jobs.four_files,
+    "combiner": jobs.combiner,
+    "distinct": jobs.distinct,
+    "600mb": jobs.large,
+    "idle": IDLE.finish,
+    "pipe": jobs.one_file,
+    "tiny": jobs.tiny_files,
+    "putting": host.putting,
+    "scaling": host.scaling,
+    "memory": host.memory,
+    "footprint": host.footprint,
+}
 
-parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
-parser.add_argument("--rounds", type=int, default=3)
-parser.add_argument("--json", type=Path, help="also write every measurement here")
-options = parser.parse_args()
 
-with tempfile.TemporaryDirectory(prefix="hdev-bench-") as folder:
-    bench = Bench(Path(folder).resolve(), options.rounds)
-    bench.fast.build()
-    report: list[object] = []
-    print(HEADER, flush=True)
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("--only", nargs="+", choices=CASES, default=CASES, metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--baseline", default="1b52ca6", metavar="COMMIT", help="default: %(default)s")
+    parser.add_argument("--rounds", type=int, default=1, metavar="N", help="N times the usual rounds of each side")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write every measurement here")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    return options
+
+
+def measure(bench: Bench, cases: list[str], report: Report, file: Path | None) -> None:
+    def save() -> None:
+        if file:
+            file.write_text(report.json())
+
+    started = time.monotonic()
+    if "idle" in cases:
+        IDLE.begin(bench)
+    for case in cases:
+        say(f"{case}, at {(time.monotonic() - started) / 60:.1f} minutes")
+        try:
+            for result in CASES[case](bench):
+                report.add(result)
+                save()
+                say(result)
+        except Exception as error:
+            report.failures[case] = f"{type(error).__name__}: {error}"
+            save()
+            say(report.failures[case])
+            bench.after_failure()
+
+
+def say(message: object) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def main() -> int:
+    options = parse()
+    report = Report(options.baseline)
+    with tempfile.TemporaryDirectory(prefix="hdev-bench-") as folder, ExitStack() as cleanup:
+        say(f"Installing this checkout and {options.baseline}, and building their images")
+        bench = Bench(Path(folder).resolve(), options.baseline, options.rounds)
+        for side in (*bench.sides, bench.resting):
+            cleanup.callback(side.destroy)
+        try:
+            measure(bench, [case for case in CASES if case in options.only], report, options.json)
+        finally:
+            print(report.markdown(), flush=True)
+    return 1 if report.failures else 0
+
+
+if __name__ == "__main__":
     try:
-        for case in options.only:
-            if case in COMPARED + FAST_ALONE:
-                bench.fast.up()
-            if case in COMPARED:
-                bench.stock.up()
-            for row in getattr(bench, case)():
-                print(row, flush=True)
-                report.append(row.summary())
-                if options.json:
-                    machine = {"platform": platform.platform(), "cores": os.cpu_count()}
-                    options.json.write_text(json.dumps({"machine": machine, "rows": report}, indent=2))
-    finally:
-        bench.fast.destroy()
-        bench.stock.destroy()
+        sys.exit(main())
+    except Failure as failure:
+        sys.exit(str(failure))

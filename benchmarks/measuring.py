@@ -1,83 +1,51 @@
-"""Times two ways of doing one thing, in alternation, and refuses to if their answers differ."""
+"""Times several ways of doing one thing, in alternation, and refuses to if an answer is wrong."""
 
-import statistics
+import shlex
 import subprocess
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-# Lets a finished job's master exit and hand over its logs before the next timing starts.
-SETTLE_SECONDS = 2
-
-# Does the work, and gives its seconds and its answer.
-Attempt = Callable[[], tuple[float, object]]
-
-
-@dataclass
-class Row:
-    """`goal` is the least ratio of stock to fast."""
-
-    work: str
-    goal: float
-    fast: list[float] = field(default_factory=list)
-    stock: list[float] = field(default_factory=list)
-    pipe: float | None = None
-
-    @property
-    def ratio(self) -> float:
-        return statistics.median(self.stock) / statistics.median(self.fast)
-
-    def summary(self) -> dict[str, object]:
-        return {**vars(self), "ratio": round(self.ratio, 2), "met": self.ratio >= self.goal}
-
-    def __str__(self) -> str:
-        pipe = "" if self.pipe is None else f"{self.pipe:.2f}"
-        goal = f"{self.goal:.2g}×" + " MISSED" * (self.ratio < self.goal)
-        return f"| {self.work} | {_spread(self.fast)} | {_spread(self.stock)} | {self.ratio:.2f}× | {goal} | {pipe} |"
+# A command that hangs must not cost the rows after it.
+PATIENCE_SECONDS = 1800
+T = TypeVar("T")
 
 
-@dataclass
-class Limit:
-    work: str
-    value: float
-    most: float
-    unit: str
-
-    def summary(self) -> dict[str, object]:
-        return {**vars(self), "met": self.value <= self.most}
-
-    def __str__(self) -> str:
-        goal = f"at most {self.most:g}" + " MISSED" * (self.value > self.most)
-        return f"| {self.work} | {self.value:.4g} {self.unit} | | | {goal} | |"
+class Failure(Exception):
+    """A command failed, or gave a wrong answer."""
 
 
-HEADER = "| Work | fast: median s (range) | stock | Ratio | Goal | Bare pipe |\n|---|---|---|---|---|---|"
+class Done(NamedTuple):
+    seconds: float
+    stdout: bytes
+    stderr: bytes
 
 
-def timed(words: Sequence[str | Path], folder: Path | None = None, code: int = 0) -> tuple[float, bytes]:
-    """The seconds, and stdout; or stderr for a command that is meant to fail."""
+def run(*words: str | Path, folder: Path | None = None, code: int = 0) -> Done:
     started = time.perf_counter()
-    done = subprocess.run(words, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    done = subprocess.run(words, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE_SECONDS)
     seconds = time.perf_counter() - started
     if done.returncode != code:
-        raise SystemExit(f"{words} gave {done.returncode}:\n{done.stderr.decode(errors='replace')[-3000:]}")
-    return seconds, done.stderr if code else done.stdout
+        said = done.stderr.decode(errors="replace")[-3000:]
+        raise Failure(f"`{shlex.join(map(str, words))}` gave {done.returncode}, not {code}\n{said}")
+    return Done(seconds, done.stdout, done.stderr)
 
 
-def compare(
-    row: Row, rounds: int, fast: Attempt, stock: Attempt, expected: object, settle: float = SETTLE_SECONDS
-) -> Row:
-    for _ in range(rounds):
-        for side, times, attempt in (("fast", row.fast, fast), ("stock", row.stock, stock)):
-            time.sleep(settle)
-            seconds, answer = attempt()
-            if answer != expected:
-                raise SystemExit(f"{row.work}: the {side} side gave a wrong answer: {str(answer)[:500]}")
-            times.append(round(seconds, 3))
-    return row
+def check(side: str, answer: object, expected: object) -> None:
+    if answer != expected:
+        raise Failure(f"{side} gave a wrong answer\n{answer!s:.500}\nin place of\n{expected!s:.500}")
 
 
-def _spread(times: Sequence[float]) -> str:
-    median = f"{statistics.median(times):.2f}"
-    return median if len(times) == 1 else f"{median} ({min(times):.2f} to {max(times):.2f})"
+def check_lines(side: str, printed: bytes, expected: Sequence[bytes]) -> None:
+    """In any order, since each reducer sorts only its own part."""
+    check(side, sorted(printed.splitlines()), expected)
+
+
+def alternate(rounds: Mapping[T, int]) -> Iterator[T]:
+    """Whose turn it is. A side with fewer rounds has them spread evenly, and every side is in the last."""
+    most = max(rounds.values())
+    for number in range(most):
+        for side, own in rounds.items():
+            if (number + 1) * own // most > number * own // most:
+                yield side

@@ -1,0 +1,51 @@
+"""The cases that time `hdev up`. Each start has the other sides' clusters stopped."""
+
+import time
+
+from benchmarks import inputs
+from benchmarks.bench import Bench
+from benchmarks.inputs import Text
+from benchmarks.measuring import alternate, check
+from benchmarks.report import Results, Row
+from benchmarks.sides import Side
+
+FIRST_JOB_SECONDS = 10
+# With a single block, Hadoop would skip the wait that ends its safe mode.
+STORED_FILES = 5
+
+
+def first_up(bench: Bench) -> Results:
+    up = Row("First `up`, images built", {"stock": 3.4})
+    job = Row("One line, as the first job, ten seconds after `up`", {"stock": 10})
+    kept = _kept(bench)
+    for side in alternate(bench.rounds(fast=2, baseline=2, stock=1)):
+        side.destroy()
+        bench.use()
+        up.add(side.name, side.up())
+        due = time.monotonic() + FIRST_JOB_SECONDS
+        side.store(bench.line)
+        time.sleep(max(0, due - time.monotonic()))
+        job.add(side.name, side.count(bench.one_line))
+        side.store(kept)  # Spares `restart` a start of each cluster.
+    yield up
+    yield job
+
+
+def restart(bench: Bench) -> Results:
+    kept = _kept(bench)
+    content = b"".join(path.read_bytes() for path in sorted(kept.folder.iterdir()))
+
+    def attempt(side: Side) -> float:
+        if kept.folder not in side.stored:
+            side.up()
+            side.store(kept)
+        bench.use()
+        seconds = side.up()
+        check(side.name, side.hdev("cat", kept.folder.name).stdout, content)
+        return seconds
+
+    yield bench.measure(Row("`up` after `down`, with data"), bench.rounds(fast=2, baseline=1, stock=1), attempt)
+
+
+def _kept(bench: Bench) -> Text:
+    return inputs.prose(bench.data / "kept", 200 * STORED_FILES, STORED_FILES)
