@@ -37,6 +37,7 @@ class Idle:
         timer = threading.Timer(WAIT_SECONDS, self._watch, [containers])
         timer.daemon = True
         timer.start()
+        bench.resting.settle()
 
     def finish(self, bench: Bench) -> Results:
         try:
