@@ -194,7 +194,7 @@ class Series:
     def strays(self):
         """The worker's processes that belong to a job, are dead, or are a JVM too many."""
         rows = self.processes().splitlines()
-        jvms = [row for row in rows if row.split()[1] == "java" and "nodemanager.NodeManager" not in row]
+        jvms = [row for row in rows if row.split()[1] == "java" and "NodeManager" not in row]
         resident = [row for row in jvms if "hdev.ResidentMaster" in row][:1]
         of_jobs = [row for row in rows if row[0] == "Z" or re.search(f"{SECRET.pattern}|{NUMBER.pattern}", row)]
         return of_jobs + list(Counter(jvms) - Counter(resident))

@@ -26,7 +26,7 @@ _HEALTH_PORTS = {
     "namenode": 9870,
     "datanode": 9864,
     "resourcemanager": 8088,
-    "nodemanager": 8042,
+    "nodemanager": 8041,  # A visit to its pages would start them.
     "historyserver": 19888,
     "gateway": 9870,
 }

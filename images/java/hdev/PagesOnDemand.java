@@ -2,8 +2,6 @@ package hdev;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
@@ -12,21 +10,14 @@ import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.app.AppContext;
 import org.apache.hadoop.mapreduce.v2.app.client.MRClientService;
 import org.apache.hadoop.mapreduce.v2.app.webapp.AMWebApp;
-import org.apache.hadoop.util.Daemon;
 import org.apache.hadoop.yarn.webapp.WebApp;
 import org.apache.hadoop.yarn.webapp.WebApps;
 import org.eclipse.jetty.server.ServerConnector;
-import org.slf4j.LoggerFactory;
 
-/**
- * Starts the master's web pages at their first visit, since they cost as much as a small job. The
- * port is open from the start, so the visitor waits in its queue until Jetty takes it over.
- */
+/** Starts the master's web pages at their first visit, since they cost more than a small job. */
 public final class PagesOnDemand extends MRClientService {
   private final AppContext context;
-  private ServerSocketChannel port;
-  private Thread starter;
-  private volatile boolean visited;
+  private WaitingPort port;
 
   public PagesOnDemand(AppContext context) {
     super(context);
@@ -39,12 +30,12 @@ public final class PagesOnDemand extends MRClientService {
   }
 
   public boolean wereVisited() {
-    return visited;
+    return port.wasVisited();
   }
 
   @Override
   public int getHttpPort() {
-    return port.socket().getLocalPort();
+    return port.number();
   }
 
   @Override
@@ -66,48 +57,22 @@ public final class PagesOnDemand extends MRClientService {
     } catch (RpcStarted expected) {
       setConfig(job);
     }
-    port = ServerSocketChannel.open().bind(new InetSocketAddress(0));
-    starter = new Daemon(this::serveFromFirstVisit);
-    starter.start();
+    port = new WaitingPort(new InetSocketAddress(0), this::serveOn);
   }
 
-  /** A job may end before the pages that someone waits for have started. */
   @Override
   protected void serviceStop() throws Exception {
-    if (visited && starter.isAlive()) {
-      starter.join();
-      Thread.sleep(5000);
-    }
-    if (!visited && starter != null) {
-      starter.interrupt();
-      starter.join();
+    if (port != null) {
       port.close();
     }
     super.serviceStop();
   }
 
-  private void serveFromFirstVisit() {
-    try {
-      awaitVisitor();
-      if (Thread.interrupted()) {
-        return;
-      }
-      visited = true;
-      WebApp pages = WebApps.$for("mapreduce", AppContext.class, context, "ws")
-          .withHttpPolicy(getConfig(), HttpConfig.Policy.HTTP_ONLY).build(new AMWebApp());
-      Internals.<List<ServerConnector>>get(pages.httpServer(), "listeners").get(0).open(port);
-      pages.httpServer().start();
-    } catch (Exception failure) {
-      LoggerFactory.getLogger(PagesOnDemand.class).error("The web pages did not start", failure);
-    }
-  }
-
-  private void awaitVisitor() throws IOException {
-    try (Selector selector = Selector.open()) {
-      port.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
-      selector.select();
-    }
-    port.configureBlocking(true);
+  private void serveOn(ServerSocketChannel channel) throws IOException {
+    WebApp pages = WebApps.$for("mapreduce", AppContext.class, context, "ws")
+        .withHttpPolicy(getConfig(), HttpConfig.Policy.HTTP_ONLY).build(new AMWebApp());
+    Internals.<List<ServerConnector>>get(pages.httpServer(), "listeners").get(0).open(channel);
+    pages.httpServer().start();
   }
 
   /** An Error, because Hadoop would log an Exception as a failure. */
