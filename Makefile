@@ -1,5 +1,5 @@
 BIN := .venv/bin
-SHELL_SCRIPTS := .ci/run scripts/*.sh images/*.sh images/bin/* cluster/hdev/executors/run.sh
+SHELL_SCRIPTS := .ci/run scripts/*.sh images/*.sh images/bin/* images/etc/*.sh cluster/hdev/executors/run.sh
 CLUSTER_TESTS := jobs tests/cluster tests/lifecycle
 FAULTS ?= 200
 SEED ?= 1

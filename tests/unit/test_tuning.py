@@ -18,7 +18,7 @@ def step(**fields):
 
 def tuned(size=100, cluster=(), workers=1, largest_task_mb=4096, **fields):
     room = tuning.Cluster(dict(cluster), workers, min(1024, largest_task_mb), largest_task_mb)
-    return tuning.for_step(step(**fields), size, room)
+    return tuning.for_step(step(**fields), size, 1, room)
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ class Placement:
         capacity, python = self.capacity, self.plan.code.python
         words, tuned = ["mapred", "streaming"], {}
         if capacity.profile == "fast":
-            tuned = tuning.for_step(step, _weight(sizes), capacity)
+            tuned = tuning.for_step(step, _weight(sizes), len(sizes), capacity)
             if tuning.may_reuse_jvms(step):
                 words += ["-D", "hdev.client=resident"]
         of_cluster = properties.current(capacity.properties)

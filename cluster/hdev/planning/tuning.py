@@ -10,6 +10,7 @@ from hdev.planning.plan import StreamingStep
 # Up to here Java's optimising compiler would not pay back, nor would spreading a job over several workers.
 SMALL_BYTES = 4 << 20
 COMPRESSION_FACTOR = 5
+_FEW_FILES = 10
 _MASTER = "yarn.app.mapreduce.am."
 _SORT_MB = "mapreduce.task.io.sort.mb"
 
@@ -20,7 +21,7 @@ _NEEDS_CONTAINERS = re.compile(
     rf"|^{_MASTER}|\.running\.\w+\.limit|\.local-fs\.|collector\.class|\.plugin\.class|process-tree"
 )
 # A JVM reads these once, and keeps them for every later job.
-_NEEDS_NEW_JVM = re.compile(r"(d?fs|hadoop|ipc|io|net|yarn)\.|.*(counters|encrypted|end-notification)")
+_NEEDS_NEW_JVM = re.compile(r"(d?fs|hadoop|ipc|io|net|yarn|zlib|bzip2)\.|.*(counters|encrypted|end-notification)")
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,14 @@ def may_reuse_jvms(step: StreamingStep) -> bool:
     return not step.libjars and not any(map(_NEEDS_NEW_JVM.match, step.properties))
 
 
-def for_step(step: StreamingStep, input_bytes: int, cluster: Cluster) -> dict[str, str]:
+def for_step(step: StreamingStep, input_bytes: int, input_files: int, cluster: Cluster) -> dict[str, str]:
     """Properties that the user's own still override."""
     asked = properties.current(cluster.properties, step.properties)
     is_small = input_bytes <= SMALL_BYTES
     tuned = {
         "mapreduce.job.map.output.collector.class": "org.apache.hadoop.mapred.GroupingCollector",
         # Each look takes five calls, on cores that a large job needs.
-        "mapreduce.client.progressmonitor.pollinterval": "20" if is_small else "100",
+        "mapreduce.client.progressmonitor.pollinterval": "20" if is_small and input_files <= _FEW_FILES else "100",
     }
     if not any(name.endswith("java.opts") for name in asked):
         # Fewer spills to merge. A heap is 80% of its container.

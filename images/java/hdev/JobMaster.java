@@ -36,6 +36,7 @@ import org.apache.hadoop.service.ServiceOperations;
 import org.apache.hadoop.util.ShutdownHookManager;
 import org.apache.hadoop.yarn.YarnUncaughtExceptionHandler;
 import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.event.AsyncDispatcher;
 import org.apache.hadoop.yarn.event.Dispatcher;
 import org.apache.hadoop.yarn.event.Event;
@@ -68,7 +69,7 @@ public final class JobMaster extends MRAppMaster {
       prepareJvm();
       JobMaster master = new JobMaster();
       ShutdownHookManager.get().addShutdownHook(master::stopForSignal, SHUTDOWN_HOOK_PRIORITY);
-      master.runJob();
+      master.runJob(new JobConf(new YarnConfiguration()));
       master.answerLateClients();
       System.exit(0);
     } catch (Throwable failure) {
@@ -82,10 +83,9 @@ public final class JobMaster extends MRAppMaster {
     DefaultMetricsSystem.setInstance(new NoMetrics());
   }
 
-  /** Until YARN has been told how it ended. */
-  public void runJob() throws IOException, InterruptedException {
+  /** Adds the job's file to those settings, and returns once YARN has been told how the job ended. */
+  public void runJob(JobConf job) throws IOException, InterruptedException {
     CallerContext.setCurrent(new CallerContext.Builder("mr_appmaster_" + getAttemptID()).build());
-    JobConf job = new JobConf(false); // The job's file has every default and site setting too.
     job.addResource(new Path(MRJobConfig.JOB_CONF_FILE));
     job.set(MRJobConfig.USER_NAME, System.getenv("USER"));
     if (job.getMaxMapTaskFailuresPercent() > 0) {

@@ -64,7 +64,7 @@ public final class Lanes extends LocalContainerAllocator {
         wanted = more;
         changed = System.nanoTime();
       }
-      return 1 + held.size();
+      return 1 + Math.min(held.size(), wanted);
     }
   }
 

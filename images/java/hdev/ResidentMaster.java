@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.v2.app.JobMaster;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -104,7 +105,7 @@ public final class ResidentMaster {
         master.stopForSignal();
       };
       userWithTokens(variables).doAs((PrivilegedExceptionAction<Void>) () -> {
-        master.runJob();
+        master.runJob(new JobConf(false)); // The file of a job from hdev has every default and site setting too.
         return null;
       });
       onSignal = () -> {};

@@ -7,7 +7,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer;
 
 /** Starts Hadoop's history server once HDFS answers. It would sleep ten seconds after each refusal. */
-public final class QuickHistoryServer {
+public final class QuickJobHistoryServer {
   public static void main(String[] arguments) throws InterruptedException {
     Configuration settings = new Configuration();
     while (!hdfsAnswers(settings)) {
