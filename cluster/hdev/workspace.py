@@ -5,14 +5,14 @@ import posixpath
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from hdev import loopback, scratch
 from hdev.connection import Connection
 from hdev.engine import daemons
 from hdev.errors import UsageError, nearest
 from hdev.events import Note
-from hdev.executors import dry_run, export, local, on_yarn
+from hdev.executors import on_yarn
 from hdev.executors.session import LocalSurroundings, RunSession, Session
 from hdev.jobs.options import JobOptions, PathLike, Paths, RunOptions, checked, listed, words
 from hdev.planning import planner
@@ -24,6 +24,10 @@ from hdev.storage import download, local_files
 from hdev.storage.formats import Conversion
 from hdev.storage.mirror import PutSummary
 from hdev.storage.webhdfs import TIMEOUTS, Entry
+
+# What a run on the cluster does not need is imported where it is used.
+if TYPE_CHECKING:
+    from hdev.executors.export import Export
 
 
 class Workspace:
@@ -83,6 +87,8 @@ class Workspace:
         """Runs a job to its end. Raises `JobFailed`, with the script's traceback, if it fails."""
         options = checked(options, RunOptions)
         if options.get("local"):
+            from hdev.executors import local
+
             with scratch.Scratch() as folder:
                 plan = planner.make(job, options, LocalSurroundings(self._connection, folder.path))
                 return local.run(plan, folder.path, self._engine.listener)
@@ -91,14 +97,18 @@ class Workspace:
 
     def plan(self, job: PathLike, **options: Unpack[RunOptions]) -> list[list[str]]:
         """The `mapred streaming` commands that `run` would give."""
+        from hdev.executors import dry_run
+
         options = checked(options, RunOptions)
         if options.get("local"):
             raise UsageError("--local gives Hadoop no commands to print.", "Leave out --local or --dry-run.")
         with Session(self._connection) as session:
             return dry_run.commands(planner.make(job, options, session), session)
 
-    def export(self, job: PathLike, folder: PathLike, **options: Unpack[JobOptions]) -> export.Export:
+    def export(self, job: PathLike, folder: PathLike, **options: Unpack[JobOptions]) -> "Export":
         """Writes a folder whose run.sh runs the job on any Hadoop cluster."""
+        from hdev.executors import export
+
         chosen = checked(options, JobOptions)
         export.require_free(Path(folder))
         with Session(self._connection) as session:

@@ -166,3 +166,11 @@ def test_an_interrupt_that_strikes_inside_a_finalizer_is_not_lost(cli):
 def test_help_loads_no_heavy_library():
     probe = "import sys, hdev.cli; print({'docker', 'requests', 'rich', 'jinja2', 'msgspec'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
+
+
+def test_a_run_loads_no_library_that_it_does_not_use(cli):
+    probe = (
+        "import sys, hdev.cli; code = hdev.cli.execute(['run', 'job', '--input', 'a.txt', '--reducers', '2']); "
+        "print(code, {'pydantic', 'rich', 'jinja2', 'pathspec', 'watchfiles', 'hdfs'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "3 set()\n"

@@ -1,5 +1,7 @@
 """The `hdev` command. Each command parses flags, makes one library call, and shows the answer."""
 
+import copy
+import gc
 import os
 import signal
 import sys
@@ -13,6 +15,9 @@ import typer
 import hdev
 from hdev.cli import cluster_commands, file_commands, job_commands, job_flags
 from hdev.cli.common import Invocation, Name, Verbose
+
+# More than the imports make. They leave no garbage, so looking for it would only delay the start.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     help="A real Hadoop cluster in Docker, for MapReduce jobs in Python. Start with `hdev demo`.",
@@ -43,12 +48,24 @@ def _options(
     pass
 
 
+def _app_for(words: Sequence[str]) -> typer.Typer:
+    """Typer builds the options of every command that it knows, so it is told only of the one that is called."""
+    called = [
+        command
+        for command in app.registered_commands
+        if command.callback and (command.name or command.callback.__name__) in words[:1]
+    ]
+    narrowed = copy.copy(app)
+    narrowed.registered_commands = called or app.registered_commands
+    return narrowed
+
+
 def execute(words: Sequence[str]) -> int:
     """Runs one command in this process, and gives its exit code."""
     call = Invocation(words)
     try:
         job_flags.refuse_streamings_spelling(call.words)
-        app(call.words, prog_name="hdev", obj=call)
+        _app_for(call.words)(call.words, prog_name="hdev", obj=call)
     except SystemExit as ended:
         return int(ended.code or 0)
     except hdev.HdevError as error:
@@ -64,6 +81,7 @@ def execute(words: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
@@ -77,6 +95,7 @@ def main() -> None:
             sys.stdout.flush()
             sys.stderr.flush()
         os._exit(code)  # Without waiting for transfers that other threads have abandoned.
+    gc.freeze()  # Else Python searches every module for garbage as it exits.
 
 
 def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:

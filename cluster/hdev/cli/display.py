@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import rich.progress
 
 _IN_BYTES = ("put", "get")
+# A shorter copy gets no bar, whose library takes longer to import than a small file takes to send.
+_BAR_SECONDS = 0.2
 
 
 def _discard(stream: TextIO) -> None:
@@ -121,7 +123,10 @@ class Display:
         percent = event.done * 100 // max(event.total, 1)
         in_bytes = event.label in _IN_BYTES
         amount = f"{wording.size(event.done)} of {wording.size(event.total)}" if in_bytes else f"{percent}%"
+        when, shown = self._printed.setdefault(event.label, (time.monotonic(), -1))
         if self._terminal:
+            if in_bytes and not self._live and time.monotonic() - when < _BAR_SECONDS:
+                return
             live = self._start()
             if "" in self._bars:
                 live.remove_task(self._bars.pop(""))
@@ -130,7 +135,6 @@ class Display:
             live.update(self._bars[event.label], completed=percent, amount=amount)
             return
         # A log gets each step of a job, and a line every few seconds of a long copy.
-        when, shown = self._printed.setdefault(event.label, (time.monotonic(), -1))
         if percent != shown and (not in_bytes or time.monotonic() - when > 5):
             self._printed[event.label] = (time.monotonic(), percent)
             self.say(f"{event.label} {amount}")
