@@ -2,8 +2,9 @@
 
 import os
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from hdev.engine import inventory, volumes
 from hdev.engine.docker_api import Engine
@@ -12,8 +13,7 @@ from hdev.engine.wanted import OVERRIDE_FILE, Wanted
 from hdev.project import Project
 
 
-@dataclass(frozen=True)
-class ComposeProject:
+class ComposeProject(msgspec.Struct, frozen=True):
     engine: Engine
     project: Project
     owner: dict[str, str]

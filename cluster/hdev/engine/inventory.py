@@ -219,8 +219,7 @@ class Inventory:
         return Status(self.label(NAME), self.id, self.label(PATH), self.state, profile, services, urls, flags)
 
 
-@dataclass(frozen=True)
-class ReadyCluster:
+class ReadyCluster(msgspec.Struct, frozen=True):
     """A cluster that is ready for work."""
 
     found: Inventory

@@ -1,6 +1,6 @@
 """What the next job would run under."""
 
-from dataclasses import dataclass
+import msgspec
 
 from hdev import settings
 from hdev.engine import sizing, volumes
@@ -8,8 +8,7 @@ from hdev.engine.inventory import Inventory
 from hdev.settings import Settings
 
 
-@dataclass(frozen=True)
-class Preview:
+class Preview(msgspec.Struct, frozen=True):
     settings: Settings
     task_mb: int
     largest_task_mb: int

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +19,7 @@ from hdev.settings import HeldFlags
 OVERRIDE_FILE = "hdev.override.yaml"
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(msgspec.Struct, frozen=True):
     applied: Applied
     flags: HeldFlags
     datanodes: int

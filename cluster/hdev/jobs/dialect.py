@@ -6,9 +6,10 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+
+import msgspec
 
 from hdev import settings
 from hdev.errors import UsageError
@@ -52,8 +53,7 @@ class Kind(Enum):
 _OLD_KINDS = (Kind.SHEBANG_2, Kind.PRINT_STATEMENT, Kind.OLD_SYNTAX, Kind.SLIP)
 
 
-@dataclass(frozen=True)
-class Sign:
+class Sign(msgspec.Struct, frozen=True):
     kind: Kind
     script: str
     number: int

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+import msgspec
 
 from hdev import wording
 from hdev.errors import UsageError
@@ -19,8 +20,7 @@ _READS_STDIN = re.compile(rb"stdin|fileinput|\binput\(|raw_input\(|/dev/fd/0|ope
 _LARGEST_SCRIPT = 1 << 20
 
 
-@dataclass(frozen=True)
-class Scripts:
+class Scripts(msgspec.Struct, frozen=True):
     """Candidates, relative to the job."""
 
     by_role: dict[str, list[str]]

@@ -2,22 +2,26 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from hdev.engine.docker_api import Engine
 from hdev.errors import HdevError
 from hdev.storage import download, formats
+from hdev.storage.local_files import is_hidden
 from hdev.storage.webhdfs import Entry, WebHdfs, literal
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(msgspec.Struct, frozen=True):
     engine: Engine
     namenode: str
     hdfs: WebHdfs
     folder: str
 
     def entries(self) -> list[Entry]:
+        listed = self.hdfs.children(self.folder)
+        if listed and not any(entry.is_folder for entry in listed):  # The usual output, in one request.
+            return sorted((entry for entry in listed if not is_hidden(entry.name)), key=lambda entry: entry.path)
         return download.visible_files(self.hdfs, self.hdfs.existing(self.folder)[0])
 
     def read(self) -> Iterator[bytes]:

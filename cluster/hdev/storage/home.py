@@ -5,8 +5,9 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from hdev.errors import UsageError
 from hdev.events import Activity, Listener, Note
@@ -24,8 +25,7 @@ def short_hash(*words: object) -> str:
     return hashlib.sha256(repr(words).encode()).hexdigest()[:12]
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(msgspec.Struct, frozen=True):
     hdfs: WebHdfs
     project: Project
     listener: Listener

@@ -29,8 +29,7 @@ _BATCH_FILES = 2000
 _BATCH_BYTES = 512 << 20
 
 
-@dataclass(frozen=True)
-class Original:
+class Original(msgspec.Struct, frozen=True):
     """What one place in HDFS is to hold. With `exact`, a file that has changed since the scan is an error."""
 
     local: Path
@@ -51,8 +50,7 @@ class PutSummary:
     sent_bytes: int
 
 
-@dataclass(frozen=True)
-class _Upload:
+class _Upload(msgspec.Struct, frozen=True):
     source: Source
     name: str
     target: str
