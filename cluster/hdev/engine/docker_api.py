@@ -1,21 +1,21 @@
 """The Docker engine: reaching it, and saying why it cannot be reached."""
 
-import io
 import os
 import shutil
 import subprocess
-import tarfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import IO, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 import docker
 import requests
+from docker.constants import MINIMUM_DOCKER_API_VERSION
 from docker.context import ContextAPI
 from docker.errors import APIError, DockerException
 
+from hdev.engine.conversation import Conversation
 from hdev.engine.host_network import without_passwords
 from hdev.errors import ClusterError, DiskFull, tells_of_full_disk
 from hdev.events import Command, Listener
@@ -24,7 +24,7 @@ NOT_LOCAL_CURE = (
     "hdev needs an engine that shares this machine's folders and 127.0.0.1. "
     "Run hdev on the engine's own host, or choose a local engine with `docker context use`."
 )
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+KILLED = 137
 
 
 class Engine:
@@ -33,6 +33,11 @@ class Engine:
 
     @cached_property
     def api(self) -> docker.APIClient:
+        # Stating the oldest supported version would shut out engines that have dropped it.
+        return _client(self._version["ApiVersion"])
+
+    @cached_property
+    def _version(self) -> dict[str, Any]:
         if not shutil.which("docker"):
             raise ClusterError(
                 "Docker is not installed: there is no `docker` command on the PATH.",
@@ -43,9 +48,9 @@ class Engine:
         if url.scheme == "ssh" or (url.hostname not in (None, ".", "localhost", "127.0.0.1", "::1")):
             raise ClusterError(f"The Docker engine at {address} is remote.", NOT_LOCAL_CURE)
         try:
-            # Stating the oldest supported version would shut out engines that have dropped it.
-            api = docker.from_env(timeout=120).api
-        except DockerException as error:
+            with _client(MINIMUM_DOCKER_API_VERSION) as api:
+                return dict(api.version(api_version=False))
+        except (DockerException, requests.RequestException) as error:
             if "Permission denied" in str(error):
                 raise ClusterError(
                     f"You have no permission to use Docker at {address}.",
@@ -56,8 +61,6 @@ class Engine:
                 "Start it (open Docker Desktop, `colima start`, or `sudo systemctl start docker`). "
                 "If it runs elsewhere, `docker context ls` shows the choices.",
             ) from error
-        api.trust_env = False
-        return api
 
     @contextmanager
     def calling(self) -> Iterator[docker.APIClient]:
@@ -80,8 +83,7 @@ class Engine:
 
     @property
     def architecture(self) -> str:
-        reported: str = self.info["Architecture"]
-        return _ARCHITECTURES.get(reported, reported)
+        return str(self._version["Arch"])
 
     @property
     def rootless(self) -> bool:
@@ -107,35 +109,24 @@ class Engine:
         """Runs `docker` on this process's own stdin, stdout and stderr."""
         return self.command(words, stdin=None, stdout=None, stderr=None).returncode
 
-    def execute(self, container: str, words: Sequence[str], *, env: Mapping[str, str] | None = None) -> "Execution":
-        flags = [f"--env={name}={value}" for name, value in (env or {}).items()]
+    def echo_exec(self, container: str, words: Sequence[str], flags: Sequence[str] = ()) -> None:
         self.listener(Command(("docker", "exec", *flags, container, *words)))
+
+    def execute(self, container: str, words: Sequence[str]) -> "Execution":
+        self.echo_exec(container, words)
         with self.calling() as api:
-            created = api.exec_create(container, list(words), environment=dict(env or {}))
+            created = api.exec_create(container, list(words))
         return Execution(self, created["Id"])
 
-    # These two use tar. Docker's own copying mounts the project's folders anew, and fails once they have moved.
+    def converse(self, container: str, words: Sequence[str]) -> Conversation:
+        """Does not wait for the command to start. It must print nothing before it has read something."""
+        self.echo_exec(container, words, ["--interactive"])
+        with self.calling() as api:
+            created = api.exec_create(container, list(words), stdin=True)
+            return Conversation(api.exec_start(created["Id"], socket=True))
 
-    def read_folder(self, container: str, path: str) -> dict[str, bytes]:
-        """The files under a folder of a running container, by relative name."""
-        pieces = self.execute(container, ["tar", "--create", f"--directory={path}", "."]).stream()
-        packed = b"".join(out or b"" for out, _ in pieces)
-        if not packed:  # There is no such folder.
-            return {}
-        with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-            files = sorted((entry for entry in archive if entry.isfile()), key=lambda entry: entry.name)
-            opened = ((entry.name.removeprefix("./"), archive.extractfile(entry)) for entry in files)
-            return {name: content.read() for name, content in opened if content}
-
-    def unpack(self, container: str, path: str, archive: IO[bytes]) -> None:
-        """As root, with the archive's own modes and owners."""
-        words = ["exec", "--interactive", "--user=0", container, "tar", "--extract", f"--directory={path}"]
-        with self.started(words) as process:
-            with suppress(BrokenPipeError):  # Its output says why.
-                shutil.copyfileobj(archive, process.stdin)
-            output = process.communicate()[0]
-        if process.returncode:
-            raise failure(f"Files could not be copied into {container}", output.decode(errors="replace"))
+    def output_of(self, container: str, words: Sequence[str]) -> bytes:
+        return b"".join(out or b"" for out, _ in self.execute(container, words).stream())
 
     @contextmanager
     def started(self, words: Sequence[str], env: Mapping[str, str] | None = None) -> Iterator[Any]:
@@ -152,7 +143,7 @@ class Engine:
 
 
 class Execution:
-    """A command in a container, not yet started. Use one of `stream`, `capture` and `detach`."""
+    """A command in a container, not yet started. Use either `stream` or `capture`."""
 
     def __init__(self, engine: Engine, exec_id: str) -> None:
         self._engine = engine
@@ -168,14 +159,10 @@ class Execution:
         out, err = (b"".join(piece[side] or b"" for piece in pieces).decode(errors="replace") for side in (0, 1))
         return subprocess.CompletedProcess([], self.exit_code(), out, err)
 
-    def detach(self) -> None:
-        with self._engine.calling() as api:
-            api.exec_start(self._id, detach=True)
-
     def exit_code(self) -> int:
         with self._engine.calling() as api:
             code = api.exec_inspect(self._id)["ExitCode"]
-        return 137 if code is None else int(code)
+        return KILLED if code is None else int(code)
 
 
 def failure(what: str, output: str, cure: str = "`hdev doctor` checks the usual causes.") -> ClusterError:
@@ -197,6 +184,12 @@ def failure(what: str, output: str, cure: str = "`hdev doctor` checks the usual 
         cure = "Behind a proxy that inspects HTTPS, set SSL_CERT_FILE to a bundle that holds its certificate."
     tail = "\n".join(f"  {line}" for line in without_passwords(output).strip().splitlines()[-15:])
     return ClusterError(f"{what}:\n{tail}", cure)
+
+
+def _client(version: str) -> docker.APIClient:
+    api = docker.from_env(version=version, timeout=120).api
+    api.trust_env = False
+    return api
 
 
 def _address() -> str:

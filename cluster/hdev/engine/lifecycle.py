@@ -19,6 +19,7 @@ from hdev.errors import ClusterError, UsageError
 from hdev.events import Note
 from hdev.folder_identity import FolderIdentity
 from hdev.project import Project
+from hdev.settings import Settings
 
 __all__ = ["Lifecycle", "Preview", "ReadyCluster"]
 
@@ -41,11 +42,15 @@ class Lifecycle:
 
     def preview(self, given: Mapping[str, Any]) -> Preview:
         """Starts and writes nothing, and needs no engine."""
-        try:
-            found, engine_mb = self.look(), self.engine.memory_mb
-        except ClusterError:
-            found, engine_mb = Inventory(""), None
-        return Preview.of(settings.resolve(self.project.root, found.flags, given)[0], found, engine_mb)
+        found = self._look_if_possible()
+        return self._preview(self._resolve(found, given), found)
+
+    def next_settings(self, given: Mapping[str, Any]) -> Settings:
+        """Those of `preview`, which need no second check where the cluster runs with them."""
+        found = self._look_if_possible()
+        chosen = self._resolve(found, given)
+        is_applied = found and found.live_layout and found.record.applied and found.record.applied.settings == chosen
+        return chosen if is_applied else self._preview(chosen, found).settings
 
     def ensure(self, given: Mapping[str, Any], roles: Collection[str]) -> ReadyCluster:
         """The cluster as it runs, or started as it last ran. A daemon that died is reported, not hidden.
@@ -118,6 +123,22 @@ class Lifecycle:
             elif not compose.is_written:
                 compose.write(found, self._as_before(found), found.live_layout)
             return compose.words(found)
+
+    def _look_if_possible(self) -> Inventory | None:
+        try:
+            return self.look()
+        except ClusterError:
+            return None
+
+    def _resolve(self, found: Inventory | None, given: Mapping[str, Any]) -> Settings:
+        return settings.resolve(self.project.root, found.flags if found else {}, given)[0]
+
+    def _preview(self, chosen: Settings, found: Inventory | None) -> Preview:
+        try:
+            engine_mb = self.engine.memory_mb if found else None
+        except ClusterError:
+            engine_mb = None
+        return Preview.of(chosen, found or Inventory(""), engine_mb)
 
     def _refuse_bad_settings_of_a_new_cluster(self, given: Mapping[str, Any]) -> None:
         """Before anything is written to the project, and before Docker is asked."""

@@ -15,7 +15,8 @@ RUN_ID = "RUN"
 
 
 def commands(plan: Plan, session: Session) -> list[list[str]]:
-    settings, preview, state = session.settings, session.preview, session.connection.state_folder
+    connection = session.connection
+    settings, preview, state = session.settings, connection.lifecycle.preview(connection.flags), connection.state_folder
     capacity = Capacity(settings.profile, settings.properties, preview.task_mb, preview.largest_task_mb)
     capacity.require_room(plan)
     on_this_python = plan.code.python.version == f"{sys.version_info[0]}.{sys.version_info[1]}"

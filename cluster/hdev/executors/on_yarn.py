@@ -7,18 +7,17 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from hdev.engine.daemons import Daemons
+from hdev.engine.docker_api import KILLED
 from hdev.errors import ClusterError, DiskFull, HdevError, JobFailed, UsageError, tells_of_full_disk
 from hdev.events import Activity, Note
 from hdev.executors import input_checks
 from hdev.executors.client_log import ClientLog
 from hdev.executors.placement import Capacity, Placement
 from hdev.executors.session import RunSession
-from hdev.executors.shipment import Shipment
-from hdev.executors.submission import KILLED, Submission, TimedOut
-from hdev.executors.tether import Tether
+from hdev.executors.submission import Submission, TimedOut
 from hdev.jobs.sources import Hdfs, Local, StepOutput
 from hdev.planning.finding import Finder
-from hdev.planning.plan import JOB_ARCHIVE, HdfsInput, Input, LocalInput, Plan, StreamingStep
+from hdev.planning.plan import HdfsInput, Input, LocalInput, Plan, StreamingStep
 from hdev.results import diagnosis, history, outputs
 from hdev.results.parts import Parts
 from hdev.results.result import Result, add_counters
@@ -40,25 +39,23 @@ def run(plan: Plan, session: RunSession) -> Result:
     layout, home = session.cluster.layout, session.home()
     capacity = Capacity(layout.profile, layout.properties, layout.task_mb, layout.largest_task_mb)
     capacity.require_room(plan)
-    with (
-        staging.reserved(home) as staged,
-        Tether(session.engine, session.cluster.found.namenode, session.run_id) as tie,
-    ):
+    with staging.reserved(home) as staged:
         placement = Placement(plan, capacity, session.run_id, f"{home.runs}/{session.run_id}", staged)
-        return _Runner(placement, session, tie).run()
+        return _Runner(placement, session).run()
 
 
 class _Runner:
-    def __init__(self, placement: Placement, session: RunSession, tether: Tether) -> None:
-        self._plan, self._placement, self._session, self._tether = placement.plan, placement, session, tether
+    def __init__(self, placement: Placement, session: RunSession) -> None:
+        self._plan, self._placement, self._session, self._tether = placement.plan, placement, session, session.tether
         self._engine, self._cluster, self._home = session.engine, session.cluster, session.home()
         self._record = session.recorder.run
-        self._shipment = Shipment(self._engine, self._cluster.found.namenode, session.run_id)
+        self._shipment = session.shipment
         self._as_stored: dict[int, HdfsInput] = {}
 
     def run(self) -> Result:
-        self._prepare()
         plan = self._plan
+        plan_saved = self._session.recorder.save_plan(plan)
+        self._prepare()
         deadline = time.monotonic() + plan.timeout if plan.timeout else None
         for number, step in enumerate(plan.steps, 1):
             if len(plan.steps) > 1:
@@ -70,6 +67,7 @@ class _Runner:
                     f"{step.label} timed out after {plan.timeout:g} s, and was killed.",
                     "`hdev logs` shows how far its scripts got. Raise --timeout if it only needs longer.",
                 ) from None
+        plan_saved.result()
         try:
             return self._deliver()
         except UsageError as error:  # The output's place was taken meanwhile.
@@ -79,16 +77,15 @@ class _Runner:
 
     def _prepare(self) -> None:
         plan, session = self._plan, self._session
-        saved = session.recorder.save_plan(plan)
         with ThreadPoolExecutor(1) as pool:
-            shipped = pool.submit(self._shipment.send_code, session.scratch / JOB_ARCHIVE, plan)
+            shipped = pool.submit(self._shipment.send_code, plan)
             for given in plan.inputs():
                 self._as_stored[id(given)] = self._stage(given)
             shipped.result()
         if not plan.code.mrjob:  # Else both were needed for its plan.
             session.provide_python(plan.code)
             self._shipment.check_syntax(plan.code)
-        saved.result()
+        session.recorder.first_save.result()  # No application may be without a record.
 
     def _stage(self, given: Input) -> HdfsInput:
         """Gives what Hadoop will read. A lock guards a local input's copy, but `.hdev/` can be deleted."""
@@ -110,9 +107,14 @@ class _Runner:
     def _parts(self, folder: str) -> Parts:
         return Parts(self._engine, self._cluster.found.namenode, self._home.hdfs, folder)
 
-    def _tasks(self, step: StreamingStep) -> list[Task]:
+    def _tasks_so_far(self, step: StreamingStep) -> list[Task]:
         found = history.tasks(self._engine, self._cluster.found.namenode, self._record)
         return [task for task in found if task.step == step.name]
+
+    def _ended_tasks(self, step: StreamingStep) -> list[Task]:
+        """The tether is free again, and quicker."""
+        packed = self._tether.capture(history.packing_command(self._record)).stdout
+        return [task for task in history.unpack_tasks(packed, self._record) if task.step == step.name]
 
     def _run_step(self, step: StreamingStep, deadline: float | None) -> None:
         hdfs, placement, record = self._home.hdfs, self._placement, self._record
@@ -136,7 +138,7 @@ class _Runner:
             input_checks.require_unchanged(hdfs, stored, sides, allow_additions=False)
 
         submission = Submission(
-            self._engine, self._cluster, step, self._tether, lambda: self._tasks(step), on_submitted
+            self._engine, self._cluster, step, self._tether, lambda: self._tasks_so_far(step), on_submitted
         )
         log = submission.log
         try:
@@ -164,7 +166,7 @@ class _Runner:
             )
         if log.was_killed:
             return diagnosis.killed(step.label, log.complaints)
-        failed = diagnosis.to_blame(self._tasks(step))
+        failed = diagnosis.to_blame(self._ended_tasks(step))
         if log.application_id:
             input_checks.require_undamaged(self._home.hdfs, step, failed.input if failed else None)
         if failed and failed.report:

@@ -13,12 +13,14 @@ from hdev.connection import Connection
 from hdev.engine import pythons
 from hdev.engine.lifecycle import ReadyCluster
 from hdev.errors import UsageError
+from hdev.executors import shipment
 from hdev.executors.shipment import Shipment
+from hdev.executors.tether import Tether
 from hdev.jobs import loading
 from hdev.jobs.options import PathLike
 from hdev.jobs.sources import Hdfs
 from hdev.planning.plan import JOB_ARCHIVE, Code
-from hdev.results import records
+from hdev.results import records, task_logs
 from hdev.results.records import Recorder, Run
 from hdev.scratch import Scratch
 from hdev.storage.home import Home
@@ -32,8 +34,7 @@ class Session:
     def __init__(self, connection: Connection) -> None:
         self.connection, self.engine = connection, connection.engine
         self.project, self.listener = connection.lifecycle.project, connection.engine.listener
-        self.preview = connection.lifecycle.preview(connection.flags)
-        self.settings = self.preview.settings
+        self.settings = connection.lifecycle.next_settings(connection.flags)
         self.held = ExitStack()
         self.scratch = self.held.enter_context(Scratch()).path
 
@@ -60,16 +61,19 @@ class Session:
         running = self.connection.if_running()
         return self.connection.home(running) if running else None
 
+    @cached_property
+    def shipment(self) -> Shipment:
+        """Nothing of it stays."""
+        namenode, run_id = self.cluster.found.namenode, records.new_id()
+        self.held.enter_context(records.alive(self.project, run_id))
+        tether = self.held.enter_context(Tether(self.engine, namenode, run_id, f"{task_logs.FOLDER}/{run_id}"))
+        return Shipment(tether, run_id, self.scratch / JOB_ARCHIVE)
+
     def describe_mrjob(self, code: Code, arguments: Sequence[str]) -> dict[str, Any]:
-        shipment = Shipment(self.engine, self.cluster.found.namenode, records.new_id())
-        with records.alive(self.project, shipment.run_id):
-            try:
-                shipment.send_code(self.scratch / JOB_ARCHIVE)
-                self.provide_python(code)
-                shipment.check_syntax(code)
-                return shipment.describe_mrjob(code, arguments)
-            finally:
-                shipment.remove()
+        self.shipment.send_code()
+        self.provide_python(code)
+        self.shipment.check_syntax(code)
+        return self.shipment.describe_mrjob(code, arguments)
 
     def provide_python(self, code: Code) -> None:
         pythons.provide(self.engine, self.project, self.cluster.found.id, self.cluster.layout.image_tag, code.python)
@@ -83,11 +87,13 @@ class RunSession(Session):
         self._job, self.run_id = job, records.new_id()
 
     @cached_property
-    def _started(self) -> tuple[ReadyCluster, Recorder]:
+    def _started(self) -> tuple[ReadyCluster, Recorder, Tether]:
         path = loading.locate(self._job, self.project.root / self.settings.jobs)
         cluster = self.held.enter_context(self.connection.lifecycle.for_job(self.connection.flags))
         run = Run(self.run_id, loading.name_of(path), str(path if path.is_dir() else path.parent), time.time())
-        return cluster, self.held.enter_context(Recorder(self.connection.home(cluster), run))
+        recorder = self.held.enter_context(Recorder(self.connection.home(cluster), run))
+        tether = Tether(self.engine, cluster.found.namenode, self.run_id, shipment.folder(self.run_id))
+        return cluster, recorder, self.held.enter_context(tether)
 
     @cached_property
     def cluster(self) -> ReadyCluster:
@@ -96,6 +102,14 @@ class RunSession(Session):
     @property
     def recorder(self) -> Recorder:
         return self._started[1]
+
+    @property
+    def tether(self) -> Tether:
+        return self._started[2]
+
+    @cached_property
+    def shipment(self) -> Shipment:
+        return Shipment(self.tether, self.run_id, self.scratch / JOB_ARCHIVE)
 
 
 class LocalSurroundings:

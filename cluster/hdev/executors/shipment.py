@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from hdev import bundled
-from hdev.engine.docker_api import Engine
 from hdev.errors import JobFailed, UsageError
+from hdev.executors.tether import Tether
 from hdev.jobs import dialect, packing
 from hdev.jobs.sources import Local
 from hdev.planning.plan import JOB_ARCHIVE, WRAPPER, Attachment, Code, Plan
 from hdev.results import diagnosis, task_logs
+from hdev.settings import IMAGE_PYTHON
 
 _HELPERS = (WRAPPER, "check_syntax.py", "describe_mrjob.py")
 # Runs a command in a copy of the job. Its words are arguments, never part of this text.
@@ -36,23 +37,25 @@ def folder(run_id: str) -> str:
 
 
 class Shipment:
-    def __init__(self, engine: Engine, namenode: str, run_id: str) -> None:
-        self._engine, self._namenode, self.run_id = engine, namenode, run_id
+    """`packed` is the job's archive. It and the helpers are sent only once."""
 
-    def send_code(self, packed: Path, plan: Plan | None = None) -> None:
+    def __init__(self, tether: Tether, run_id: str, packed: Path) -> None:
+        self._tether, self.run_id, self._packed = tether, run_id, packed
+        self._has_code = False
+
+    def send_code(self, plan: Plan | None = None) -> None:
         """With the plan's local side files, and a folder for each step's logs."""
-        helpers = {f"shipped/{name}": io.BytesIO(bundled.script(name)) for name in _HELPERS}
         logs = ["logs", *(f"logs/{step.name}" for step in plan.steps)] if plan else []
-        with packed.open("rb") as content:
-            self._send({JOB_ARCHIVE: content, **helpers}, logs, plan.attachments() if plan else [])
+        with self._packed.open("rb") as content:
+            helpers = {f"shipped/{name}": io.BytesIO(bundled.script(name)) for name in _HELPERS}
+            code: dict[str, IO[bytes]] = {} if self._has_code else {JOB_ARCHIVE: content, **helpers}
+            self._send(code, logs, plan.attachments() if plan else [])
+        self._has_code = True
 
     def send_stream(self, side: Attachment, pieces: Iterable[bytes]) -> None:
         with tempfile.TemporaryFile() as content:
             content.writelines(pieces)
             self._send({f"shipped/{side.shipped_as}": content}, [], [])
-
-    def remove(self) -> None:
-        self._engine.execute(self._namenode, ["rm", "-rf", f"{task_logs.FOLDER}/{self.run_id}"]).detach()
 
     def check_syntax(self, code: Code) -> None:
         scripts, version = dialect.modules(code.folder, code.scripts), code.python.version
@@ -92,12 +95,15 @@ class Shipment:
     def _in_job(self, code: Code, helper: str, arguments: Sequence[str]) -> "subprocess.CompletedProcess[str]":
         shipped = folder(self.run_id)
         words = ["sh", "-c", _IN_JOB, shipped, code.python.executable, "-B", f"{shipped}/{helper}", *arguments]
-        return self._engine.execute(self._namenode, words, env=code.python.environment).capture()
+        # mrjob imports distutils, and setuptools' stand-in for it takes longer than all the rest.
+        own_distutils = {"SETUPTOOLS_USE_DISTUTILS": "stdlib"} if code.python.version == IMAGE_PYTHON else {}
+        done = self._tether.capture(words, own_distutils | code.python.environment)
+        out, err = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
+        return subprocess.CompletedProcess(words, done.returncode, out, err)
 
     def _send(self, files: Mapping[str, IO[bytes]], folders: Sequence[str], sides: Sequence[Attachment]) -> None:
         with tempfile.TemporaryFile() as packed:
             with tarfile.open(fileobj=packed, mode="w", dereference=True) as parcel:
-                # Docker unpacks as root, and the daemons' user must write and delete here.
                 for name in ("", "shipped", *folders):
                     packing.add_folder(parcel, f"{self.run_id}/{name}", 0o777)
                 for name, content in files.items():
@@ -110,8 +116,7 @@ class Shipment:
                             )
                         except OSError as error:
                             raise UsageError(f"{error.filename} cannot be read: {error.strerror}.") from error
-            packed.seek(0)
-            self._engine.unpack(self._namenode, task_logs.FOLDER, packed)
+            self._tether.unpack(task_logs.FOLDER, packed)
 
 
 def _for_everyone(entry: tarfile.TarInfo) -> tarfile.TarInfo:

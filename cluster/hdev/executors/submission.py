@@ -1,26 +1,22 @@
 """Runs one `mapred streaming` command in the namenode's container, and watches over it."""
 
-import queue
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from hdev.engine import daemons, inventory, readiness
 from hdev.engine.daemons import Daemons
-from hdev.engine.docker_api import Engine
+from hdev.engine.docker_api import KILLED, Engine
 from hdev.engine.inventory import Service
 from hdev.engine.lifecycle import ReadyCluster
 from hdev.errors import HdevError
 from hdev.events import Activity, Note, Progress
 from hdev.executors.client_log import ClientLog
-from hdev.executors.tether import Tether
+from hdev.executors.tether import Output, Tether
 from hdev.planning.plan import StreamingStep
 from hdev.results.task_logs import Task
-from hdev.storage import formats
 
-KILLED = 137
 _STALL_SECONDS = 30
 _IDLE_SECONDS = 20
 
@@ -59,19 +55,16 @@ class Submission:
         self._engine, self._cluster, self._step, self._tether = engine, cluster, step, tether
         self._tasks, self._on_submitted = tasks, on_submitted
         self._daemons = Daemons(cluster.layout)
-        self._lines: queue.Queue[str | Exception | None] = queue.Queue()
-        self._ended = False
+        self._exit_code: int | None = None
         self._said: set[str] = set()
         self.log = ClientLog()
 
     def run(self, command: Sequence[str], deadline: float | None) -> int:
         """The client's exit code. However else this ends, the application is killed."""
-        execution = self._engine.execute(self._cluster.found.namenode, command)
         try:
-            threading.Thread(target=self._read, args=[execution.stream()], daemon=True).start()
+            self._tether.start(command)
             self._engine.listener(Activity(f"Submitting {self._step.label}"))
-            self._watch(deadline)
-            if code := execution.exit_code():
+            if code := self._watch(deadline):
                 if code == KILLED:
                     time.sleep(daemons.DEATH_NOTICE_SECONDS)
                 self._check_cluster()
@@ -82,28 +75,21 @@ class Submission:
             self._kill()
             raise
 
-    def _read(self, pieces: Iterator[tuple[bytes | None, bytes | None]]) -> None:
-        try:
-            for line in formats.lines(out or err or b"" for out, err in pieces):
-                self._lines.put(line.decode(errors="replace"))
-        except Exception as error:
-            self._lines.put(error)
-        finally:
-            self._lines.put(None)
+    def _take(self, seconds: float) -> bool:
+        """False if the client said nothing in that time."""
+        answer = self._tether.receive(seconds)
+        if isinstance(answer, Output):
+            for line in answer.data.decode(errors="replace").removesuffix("\n").split("\n"):
+                self.log.feed(line)
+        else:
+            self._exit_code = answer
+        return answer is not None
 
-    def _take(self) -> None:
-        with suppress(queue.Empty):
-            item = self._lines.get(timeout=0.2)
-            if isinstance(item, Exception):
-                raise item
-            self._ended = item is None
-            self.log.feed(item or "")
-
-    def _watch(self, deadline: float | None) -> None:
+    def _watch(self, deadline: float | None) -> int:
         shown, announced = None, False
         checked, stalls_at = time.monotonic(), time.monotonic() + _STALL_SECONDS
-        while not self._ended:
-            self._take()
+        while self._exit_code is None:
+            self._take(0.2)
             now = time.monotonic()
             if self.log.application_id and not announced:
                 announced = True
@@ -123,6 +109,7 @@ class Submission:
                 stalls_at = now + 10
                 application = self._daemons.application(self.log.application_id or "none")
                 self._say_once(f"{self._step.label} {stall_reason(application, self._tasks())}")
+        return self._exit_code
 
     def _say_once(self, text: str) -> None:
         if text not in self._said:
@@ -146,11 +133,14 @@ class Submission:
         return True
 
     def _kill(self) -> None:
+        tether_died = self._tether.has_ended
         self._tether.cut()
         with suppress(HdevError):
             if any(service.role != "nodemanager" for service in self._not_running()):
                 return  # Nothing can be killed now, and the repair restarts every daemon.
             self._engine.listener(Activity(f"Killing {self.log.application_id or self._step.label}"))
+            if tether_died and self.log.application_id:
+                self._daemons.kill(self.log.application_id)
             self._tether.wait()
-            while not self._lines.empty():
-                self._take()
+            while self._exit_code is None and self._take(0):
+                pass

@@ -1,5 +1,7 @@
 """The logs of past and present runs."""
 
+import io
+import tarfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,8 +16,21 @@ from hdev.storage.home import Home
 
 
 def tasks(engine: Engine, namenode: str, run: Run) -> list[Task]:
+    return unpack_tasks(engine.output_of(namenode, packing_command(run)), run)
+
+
+def packing_command(run: Run) -> list[str]:
+    """Docker's own copying mounts the project's folders anew, and fails once they have moved."""
+    return ["tar", "--create", f"--directory={task_logs.FOLDER}/{run.id}/logs", "."]
+
+
+def unpack_tasks(packed: bytes, run: Run) -> list[Task]:
     """With the paths that the user knows."""
-    filed = task_logs.parse(engine.read_folder(namenode, f"{task_logs.FOLDER}/{run.id}/logs"))
+    if not packed:  # There is no such folder.
+        return []
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        opened = ((entry.name.removeprefix("./"), archive.extractfile(entry)) for entry in archive if entry.isfile())
+        filed = task_logs.parse({name: content.read() for name, content in opened if content})
     return [task.as_known(Path(run.folder), task.input and _origin(run, task.input)) for task in filed]
 
 

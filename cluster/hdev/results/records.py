@@ -86,7 +86,7 @@ class Recorder:
     def __enter__(self) -> Self:
         self._held.enter_context(alive(self._home.project, self.run.id))
         self._held.enter_context(self._saver)
-        self.save()
+        self.first_save = self.save()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
