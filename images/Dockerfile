@@ -26,10 +26,11 @@ RUN jlink --strip-debug --no-header-files --no-man-pages --output /opt/java --ad
     java.se,jdk.unsupported,jdk.management,jdk.management.agent,jdk.security.auth,jdk.security.jgss,jdk.crypto.ec,jdk.naming.dns,jdk.net,jdk.zipfs,jdk.httpserver,jdk.charsets,java.smartcardio,jdk.crypto.cryptoki
 
 FROM $BASE_IMAGE AS base
+# mrjob imports distutils. The .pth file would swap in setuptools' copy, which takes longer than all the rest of mrjob.
 RUN apt-get update \
  && apt-get install -y --no-install-recommends ca-certificates curl procps \
       python3 python-is-python3 python3-pip python3-distutils python3-yaml \
- && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
+ && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /usr/lib/python3/dist-packages/distutils-precedence.pth \
  && useradd --uid 1000 --home-dir /home/hadoop --shell /bin/bash hadoop \
  && install -d -m 1777 /home/hadoop /data /app \
  && install -d -m 777 /opt/hadoop/etc/hadoop /opt/hadoop/logs /task-logs \
