@@ -47,6 +47,7 @@ PYTHON3 = sys.version_info[0] == 3
 HAS_PROC = os.path.exists("/proc/self/task/%d/children" % os.getpid())
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+F_SETPIPE_SZ, PIPE_BYTES = 1031, 1 << 19
 
 
 def as_bytes(text):
@@ -94,6 +95,16 @@ def stdout_is_abandoned():
     # type: () -> bool
     """A pipe's writing end turns readable when its reader has gone."""
     return stat.S_ISFIFO(os.fstat(1).st_mode) and can_read(1)
+
+
+def widen_pipes():
+    # type: () -> None
+    """Hadoop writes and reads more at once than a pipe holds, so it and the script would take turns."""
+    for descriptor in (0, 1):
+        try:
+            fcntl.fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES)
+        except EnvironmentError:
+            pass  # No pipe, or not Linux.
 
 
 def private_pipe():
@@ -865,6 +876,7 @@ def main():
         name, _, value = words.pop(0).partition("=")
         options[name].append(value)
     task = Task(role, dict(pair.partition("=")[::2] for pair in options["--env"]))
+    widen_pipes()
     prctl = load_prctl()
     keeper = os.fork()
     prctl(PR_SET_CHILD_SUBREAPER, 1)

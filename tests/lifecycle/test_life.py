@@ -89,15 +89,18 @@ def test_c1_data_logs_and_ports_survive_down_and_hdfs_takes_writes_at_once(life)
     assert_whole(life)
 
 
-def test_the_first_job_finds_its_master_rehearsed_and_yarn_has_seen_nothing_of_that(life):
+def test_up_warms_a_master_for_the_first_job_and_leaves_no_trace_of_that(life):
     life("down")
     life("up")
-    waiting = ("exec", "--service", "nodemanager", "pgrep", "-f", "ResidentMaster .* rehearse")
-    pid = eventually(lambda: life.start(*waiting).communicate()[0].strip())
+    yarn = f"{life.urls['yarn']}/ws/v1/cluster"
+    first = f"{yarn}/apps/application_{requests.get(yarn).json()['clusterInfo']['id']}_0001"
+    eventually(lambda: requests.get(first).json().get("app", {}).get("finalStatus") == "SUCCEEDED")
+    waiting = life("exec", "--service", "nodemanager", "pgrep", "-f", "^/opt/java/bin/java .*ResidentMaster").stdout
     life.write({"jobs/which/mapper.sh": WHICH_JVM})
-    assert life("run", "which").stdout.split() == [pid, "ResidentMaster"]
-    applications = requests.get(f"{life.urls['yarn']}/ws/v1/cluster/apps").json()["apps"]["app"]
-    assert [application["name"] for application in applications] == ["which"]
+    assert life("run", "which").stdout.split() == [waiting.strip(), "ResidentMaster"]
+    listed = requests.get(f"{yarn}/apps").json()["apps"]["app"]
+    assert [application["name"] for application in listed] == ["which"]
+    eventually(lambda: "warm-up" not in life.sh("hadoop fs -ls -R /").stdout)
 
 
 @pytest.mark.full

@@ -5,6 +5,7 @@ import json
 import re
 import time
 from collections.abc import Collection, Iterator
+from http import HTTPStatus
 from typing import Any
 
 import requests
@@ -57,14 +58,20 @@ class Daemons:
         return beans[0] if beans else None
 
     def gateway_answers(self) -> bool:
+        return self._probe_history() is not None
+
+    def history_answers(self) -> bool:
+        return self._probe_history() == HTTPStatus.NOT_FOUND
+
+    def _probe_history(self) -> int | None:
+        """The status of the gateway's answer."""
         try:
-            self._session.head(self._layout.address("history"), timeout=2, allow_redirects=False)
+            return self._session.get(self._layout.address("history") + "/hdev-probe", timeout=2).status_code
         except requests.ReadTimeout:
-            return True
+            return HTTPStatus.GATEWAY_TIMEOUT
         except requests.ConnectionError as error:
             self.last_failure = str(error)
-            return False
-        return True
+            return None
 
     def make_home(self) -> bool:
         """Also proves that HDFS takes writes."""
@@ -79,9 +86,6 @@ class Daemons:
     def nodes(self) -> list[dict[str, Any]]:
         bean = self.bean("yarn", "Hadoop:service=ResourceManager,name=RMNMInfo")
         return list(json.loads(bean["LiveNodeManagers"])) if bean else []
-
-    def history_answers(self) -> bool:
-        return self.bean("history", "java.lang:type=ClassLoading") is not None
 
     def application(self, application_id: str) -> dict[str, Any]:
         """Empty for an id that the resourcemanager does not know."""

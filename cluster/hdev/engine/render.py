@@ -22,12 +22,13 @@ _SITE_FILES = (
     ("dfs.", "hdfs-site.xml"),
     ("", "core-site.xml"),
 )
+# Not those of web pages that a visit would start.
 _HEALTH_PORTS = {
     "namenode": 9870,
     "datanode": 9864,
     "resourcemanager": 8088,
-    "nodemanager": 8041,  # A visit to its pages would start them.
-    "historyserver": 19888,
+    "nodemanager": 8041,
+    "historyserver": 10020,
     "gateway": 9870,
 }
 # A daemon must be able to look up its master's name when it starts.
@@ -129,11 +130,8 @@ def _service(blueprint: Blueprint, name: str, role: str, settings_hash: str) -> 
         # Start small, and give memory back after a busy moment.
         options += ["-Xms40m", "-Xmn12m", "-XX:MinHeapFreeRatio=20", "-XX:MaxHeapFreeRatio=40"]
         environment["MALLOC_ARENA_MAX"] = "1"
-        # Which of several workers gets the first job is not known.
-        if role == "nodemanager" and layout.workers == 1 and tuning.has_room_for_resident(layout.largest_task_mb):
-            environment["HDEV_RESIDENT"] = "master"
-        elif role == "namenode":
-            environment["HDEV_RESIDENT"] = "client"
+        if role == "namenode" and tuning.has_room_for_resident(layout.largest_task_mb):
+            environment["HDEV_WARM_UP"] = "true"
     if role != "gateway":
         environment["HDEV_DAEMON_OPTS"] = " ".join(options)
     if role == "nodemanager":

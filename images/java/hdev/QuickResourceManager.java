@@ -1,37 +1,41 @@
 package hdev;
 
 import java.security.KeyPair;
-import org.apache.hadoop.util.ExitUtil;
-import org.apache.hadoop.util.ShutdownHookManager;
-import org.apache.hadoop.util.StringUtils;
-import org.apache.hadoop.yarn.YarnUncaughtExceptionHandler;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsResponse;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.server.resourcemanager.ClientRMService;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 import org.apache.hadoop.yarn.server.webproxy.ProxyCA;
-import org.slf4j.LoggerFactory;
 
 /**
  * Starts Hadoop's resourcemanager without the seconds that it spends on an RSA key for HTTPS to
  * application masters, unless that is turned on or the key would be stored for recovery.
  */
-public final class QuickResourceManager {
+public final class QuickResourceManager extends ResourceManager {
   public static void main(String[] arguments) {
-    StringUtils.startupShutdownMessage(ResourceManager.class, arguments, LoggerFactory.getLogger(ResourceManager.class));
-    try {
-      Thread.setDefaultUncaughtExceptionHandler(new YarnUncaughtExceptionHandler());
+    Daemons.run(ResourceManager.class, arguments, QuickResourceManager::new, manager -> {
       YarnConfiguration settings = new YarnConfiguration();
-      ResourceManager manager = new ResourceManager();
-      ShutdownHookManager.get().addShutdownHook(manager::stop, ResourceManager.SHUTDOWN_HOOK_PRIORITY);
       manager.init(settings);
       if (settings.get(YarnConfiguration.RM_APPLICATION_HTTPS_POLICY).equals("NONE")
           && !settings.getBoolean(YarnConfiguration.RECOVERY_ENABLED, false)) {
         Internals.set(manager.getRMContext().getProxyCAManager(), "proxyCA", new Unused());
       }
-      manager.start();
-    } catch (Throwable failure) {
-      failure.printStackTrace();
-      ExitUtil.terminate(1, failure);
-    }
+    });
+  }
+
+  /** The job that warms the cluster up is in no list, so that nobody waits for it or takes it for their own. */
+  @Override
+  protected ClientRMService createClientRMService() {
+    return new ClientRMService(rmContext, scheduler, rmAppManager, applicationACLsManager, queueACLsManager,
+        rmContext.getRMDelegationTokenSecretManager()) {
+      @Override
+      public GetApplicationsResponse getApplications(GetApplicationsRequest request) throws YarnException {
+        return GetApplicationsResponse.newInstance(super.getApplications(request).getApplicationList().stream()
+            .filter(application -> !application.getApplicationTags().contains(WarmUp.NAME)).toList());
+      }
+    };
   }
 
   private static final class Unused extends ProxyCA {

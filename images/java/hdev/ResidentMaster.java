@@ -27,8 +27,6 @@ import org.apache.hadoop.util.ShutdownHookManager;
  * and waits for the word "done". Whatever is unusual ends this JVM, as it would end a job's own.
  */
 public final class ResidentMaster {
-  /** Asks `hdev-resident` for a successor. */
-  private static final int RETIRED = 75;
   private static final int MOST_JOBS = 1000;
   private static final int MOST_THREADS = 250;
   /** A job that waits longer would have been quicker in a JVM of its own. */
@@ -37,36 +35,21 @@ public final class ResidentMaster {
   private final Door door;
   private final Semaphore vacancy = new Semaphore(1, true);
   private volatile Runnable onSignal = () -> {};
-  private volatile boolean isRetired;
   private int jobs;
 
   private ResidentMaster(Door door) {
     this.door = door;
   }
 
-  /** Arguments: the port, and optionally `rehearse`. */
+  /** The argument is the port. */
   public static void main(String[] arguments) throws Exception {
     ResidentMaster resident = new ResidentMaster(Door.openOrExit(arguments[0]));
     JobMaster.prepareJvm();
     Tenancy.prepareJvm();
     UserGroupInformation.getLoginUser(); // Now, or it would keep the first job's tokens.
     ShutdownHookManager.get().addShutdownHook(() -> resident.onSignal.run(), JobMaster.SHUTDOWN_HOOK_PRIORITY);
-    if (arguments.length > 1) {
-      resident.rehearse();
-    }
     resident.door.serve(resident::serve);
-    Runtime.getRuntime().halt(resident.isRetired ? RETIRED : 0);
-  }
-
-  private void rehearse() throws Exception {
-    try (Rehearsal rehearsal = new Rehearsal()) {
-      vacancy.acquire();
-      new Daemon(() -> host(rehearsal.variables(), () -> {})).start();
-      if (!vacancy.tryAcquire(1, TimeUnit.MINUTES)) {
-        Runtime.getRuntime().halt(0);
-      }
-      vacancy.release();
-    }
+    Runtime.getRuntime().halt(0);
   }
 
   private void serve(Socket socket) throws IOException, InterruptedException {
@@ -91,7 +74,7 @@ public final class ResidentMaster {
       // That is the same news.
     }
     if (!isOver.get()) {
-      Runtime.getRuntime().halt(RETIRED); // Each script's wrapper notices, and ends it.
+      Runtime.getRuntime().halt(1); // Each script's wrapper notices, and ends it.
     }
   }
 
@@ -113,7 +96,6 @@ public final class ResidentMaster {
       if (master.release() && tenancy.end() && ++jobs < MOST_JOBS && Thread.activeCount() < MOST_THREADS) {
         vacancy.release();
       } else {
-        isRetired = true;
         door.close();
       }
       master.answerLateClients();

@@ -6,6 +6,10 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import org.apache.hadoop.util.Daemon;
+import org.apache.hadoop.yarn.webapp.WebApp;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
 import org.slf4j.LoggerFactory;
 
 /** The port of web pages that start at their first visit. The visitor waits in its queue until Jetty takes it over. */
@@ -13,6 +17,9 @@ final class WaitingPort {
   interface Pages {
     void serveOn(ServerSocketChannel port) throws Exception;
   }
+
+  /** For a daemon that insists on opening a port itself. */
+  static final String SPARE_ADDRESS = "127.0.0.1:0";
 
   private final ServerSocketChannel port;
   private final Thread starter;
@@ -22,6 +29,16 @@ final class WaitingPort {
     port = ServerSocketChannel.open().bind(address);
     starter = new Daemon(() -> serveFromFirstVisit(pages));
     starter.start();
+  }
+
+  /** Makes pages that were started on the spare address answer on the real one too. */
+  static void addTo(WebApp pages, ServerSocketChannel port) throws Exception {
+    Server jetty = Internals.get(pages.httpServer(), "webServer");
+    HttpConnectionFactory http = jetty.getConnectors()[0].getConnectionFactory(HttpConnectionFactory.class);
+    ServerConnector connector = new ServerConnector(jetty, new HttpConnectionFactory(http.getHttpConfiguration()));
+    connector.open(port);
+    jetty.addConnector(connector);
+    connector.start();
   }
 
   int number() {

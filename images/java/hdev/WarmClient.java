@@ -6,15 +6,10 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
-import java.net.URI;
 import java.nio.charset.StandardCharsets;
-import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.mapreduce.Job;
-import org.apache.hadoop.mapreduce.MRJobConfig;
-import org.apache.hadoop.streaming.StreamJob;
 import org.apache.hadoop.util.ToolRunner;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
@@ -24,10 +19,6 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
  * answer is the client's output, then a line with its exit code.
  */
 public final class WarmClient {
-  /** Goes all the way to the resourcemanager, which refuses its size before there is an application. */
-  private static final String[] REHEARSAL = {"-D", MRJobConfig.MR_AM_VMEM_MB + "=" + Integer.MAX_VALUE,
-      "-input", "file:///etc/hostname", "-output", "/tmp/hdev-rehearsal", "-mapper", "cat", "-reducer", "cat"};
-
   private final ThreadOutput output = new ThreadOutput();
   /** Hadoop's settings files, parsed once. Each job gets a copy. */
   private final Configuration defaults;
@@ -39,12 +30,12 @@ public final class WarmClient {
     defaults.size();
   }
 
-  /** Arguments: the port, and optionally `rehearse`. */
+  /** Arguments: the port, and optionally `warm-up`. */
   public static void main(String[] arguments) throws IOException, InterruptedException {
     Door door = Door.openOrExit(arguments[0]);
     WarmClient client = new WarmClient();
     if (arguments.length > 1) {
-      client.run(REHEARSAL);
+      WarmUp.run(client.defaults);
     }
     door.serve(client::serve);
     System.exit(0);
@@ -79,36 +70,5 @@ public final class WarmClient {
       word.write(next);
     }
     return word.toString(StandardCharsets.UTF_8);
-  }
-
-  /** Sends nothing through HDFS that the workers have already. */
-  private static final class LeanJob extends StreamJob {
-    private static final String SHARED_WITH_WORKERS = "file:/task-logs/";
-
-    /** It would run `env`, for a value that nothing reads. */
-    @Override
-    protected void init() {}
-
-    /** The jar would hold only Streaming's own classes. */
-    @Override
-    protected String packageJobJar() {
-      return null;
-    }
-
-    @Override
-    public int submitAndMonitorJob() throws IOException {
-      jobConf_.unset(MRJobConfig.JAR);
-      List<String> files = List.copyOf(jobConf_.getStringCollection("tmpfiles"));
-      jobConf_.unset("tmpfiles");
-      for (String file : files) {
-        if (file.startsWith(SHARED_WITH_WORKERS)) {
-          Job.addCacheFile(URI.create(file), jobConf_);
-        } else {
-          String earlier = jobConf_.get("tmpfiles");
-          jobConf_.set("tmpfiles", earlier == null ? file : earlier + "," + file);
-        }
-      }
-      return super.submitAndMonitorJob();
-    }
   }
 }
