@@ -68,6 +68,8 @@ def test_counters_that_would_be_the_whole_jvms_are_left_out(hadoop):
     assert result.counters["File Output Format Counters"] == {"Bytes Written": written}
     assert files["HDFS: Number of bytes read"] == read + framework["Input split bytes"]
     assert files["HDFS: Number of bytes written"] == written
+    spent = result.counters["Job Counters"]
+    assert spent["Total vcore-milliseconds taken by all map tasks"] == spent["Total time spent by all map tasks (ms)"]
     assert all(name.startswith("HDFS: ") for name in files)
     assert [name for name in framework if "(ms)" in name or "(bytes)" in name] == []
 

@@ -23,10 +23,10 @@ def test_c8_two_gibibytes_are_enough_and_a_kill_for_memory_is_reported(cli):
     assert "ran out of memory" in cli.error("run", "grow", "--input", "small.txt", code=1)
     assert cli.json("status")["state"] == "running"
 
-    # The worker has room for two tasks, each of which prints how many there are.
-    crowd = "cat >/dev/null; sleep 1; ls -d ../hdev-mapper-*.tmp | wc -l"
-    cli.write({"crowd/mapper.sh": crowd, **{f"six/{number}": "a" for number in range(6)}})
-    assert max(cli("run", "crowd", "--input", "six").stdout.split()) == "2"
+    # Each is within its limit, and the worker has no room for two of them.
+    heavy = "import glob, time\nheld = input(), b'x' * (350 << 20)\ntime.sleep(1)\nprint(len(glob.glob('../*.tmp')))"
+    cli.write({"heavy/mapper.py": heavy, **{f"four/{number}": "a" for number in range(4)}})
+    assert cli("run", "heavy", "--input", "four").stdout.split() == ["1"] * 4
     cli("exec", "--service", "nodemanager", "pgrep", "-f", "ResidentMaster", code=1)
 
     cli.write({"hdev.override.yaml": "services: {resourcemanager: {mem_limit: 40m, memswap_limit: 40m}}"})

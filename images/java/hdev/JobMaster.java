@@ -154,7 +154,7 @@ public final class JobMaster extends MRAppMaster {
       @Override
       @SuppressWarnings("rawtypes")
       protected void dispatch(Event event) {
-        super.dispatch(lost.excuse(inProcess == null ? event : TaskCounters.onlyTrue(event)));
+        super.dispatch(lost.excuse(inProcess == null ? event : TaskCounters.onlyTrue(event, getConfig())));
       }
     };
   }

@@ -28,9 +28,9 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.util.RackResolver;
 
 /**
- * Decides how many tasks run side by side in the master's JVM. The master's own container pays for
- * one. For each further one, this holds a container of YARN's on the same node and leaves it empty,
- * so that the scripts of all jobs together stay within the node's memory.
+ * Decides how many tasks run side by side in the master's JVM. Its own container pays for one. For more,
+ * this holds empty containers on the same node, each half a task's size: two for each further task, and
+ * one for the JVM. So a job takes what it would take in containers, and all jobs stay within the node's memory.
  */
 public final class Lanes extends LocalContainerAllocator {
   /** Hadoop's heartbeat comes far more often, so that a change reaches YARN at once. */
@@ -59,12 +59,12 @@ public final class Lanes extends LocalContainerAllocator {
   /** Gives the number of tasks that may run now. No lane is given back while that many tasks are named here. */
   public int request(int tasks) {
     synchronized (held) {
-      int more = Math.max(0, Math.min(tasks, MOST) - 1);
+      int more = tasks > 1 ? 2 * Math.min(tasks, MOST) - 1 : 0;
       if (more != wanted) {
         wanted = more;
         changed = System.nanoTime();
       }
-      return 1 + Math.min(held.size(), wanted);
+      return Math.max(1, (Math.min(held.size(), wanted) + 1) / 2);
     }
   }
 
@@ -141,8 +141,9 @@ public final class Lanes extends LocalContainerAllocator {
 
   /** YARN keeps to one node if the wider places are named, and not allowed. */
   private ResourceRequest ask(String place, boolean isAllowed) {
-    int megabytes = getConfig().getInt(MRJobConfig.MR_AM_VMEM_MB, MRJobConfig.DEFAULT_MR_AM_VMEM_MB);
-    return ResourceRequest.newInstance(Priority.newInstance(1), place, Resource.newInstance(megabytes, 1), asked, isAllowed);
+    int megabytes = getConfig().getInt(MRJobConfig.MR_AM_VMEM_MB, MRJobConfig.DEFAULT_MR_AM_VMEM_MB) / 2;
+    Resource size = Resource.newInstance(megabytes, 1);
+    return ResourceRequest.newInstance(Priority.newInstance(1), place, size, asked, isAllowed);
   }
 
   private void take(List<Container> granted) {

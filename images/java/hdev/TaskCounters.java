@@ -9,14 +9,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.mapreduce.Counter;
 import org.apache.hadoop.mapreduce.CounterGroup;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.FileSystemCounter;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.TaskCounter;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptContainerAssignedEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptStatusUpdateEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptStatusUpdateEvent.TaskAttemptStatus;
+import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.event.Event;
 import org.apache.hadoop.yarn.util.ResourceCalculatorProcessTree;
 
@@ -46,7 +50,12 @@ public final class TaskCounters {
   }
 
   /** The event to deliver in place of this one. */
-  public static Event<?> onlyTrue(Event<?> event) {
+  public static Event<?> onlyTrue(Event<?> event, Configuration job) {
+    if (event instanceof TaskAttemptContainerAssignedEvent assigned) {
+      // Hadoop gives such a task a container of size zero, and multiplies its time by that.
+      int megabytes = job.getInt(MRJobConfig.MR_AM_VMEM_MB, MRJobConfig.DEFAULT_MR_AM_VMEM_MB);
+      assigned.getContainer().setResource(Resource.newInstance(megabytes, 1));
+    }
     if (!(event instanceof TaskAttemptStatusUpdateEvent update)) {
       return event;
     }

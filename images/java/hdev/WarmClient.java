@@ -3,10 +3,13 @@ package hdev;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.mapred.JobConf;
@@ -20,14 +23,12 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
  */
 public final class WarmClient {
   private final ThreadOutput output = new ThreadOutput();
-  /** Hadoop's settings files, parsed once. Each job gets a copy. */
-  private final Configuration defaults;
+  private Configuration parsed;
+  private List<String> parsedFiles;
 
   private WarmClient() {
     System.setOut(output.printer());
     System.setErr(System.out);
-    defaults = new JobConf(new YarnConfiguration(new HdfsConfiguration()));
-    defaults.size();
   }
 
   /** Arguments: the port, and optionally `warm-up`. */
@@ -35,7 +36,7 @@ public final class WarmClient {
     Door door = Door.openOrExit(arguments[0]);
     WarmClient client = new WarmClient();
     if (arguments.length > 1) {
-      WarmUp.run(client.defaults);
+      WarmUp.run(client.settings());
     }
     door.serve(client::serve);
     System.exit(0);
@@ -53,12 +54,24 @@ public final class WarmClient {
 
   private int run(String[] arguments) {
     try {
-      return ToolRunner.run(new Configuration(defaults), new LeanJob(), arguments);
+      return ToolRunner.run(settings(), new LeanJob(), arguments);
     } catch (Exception | LinkageError failure) {
       System.err.print("Exception in thread \"main\" ");
       failure.printStackTrace();
       return 1;
     }
+  }
+
+  /** A copy of Hadoop's settings, whose files are parsed again only when one has changed. */
+  private synchronized Configuration settings() {
+    List<String> files = Stream.of(new File(System.getenv("HADOOP_CONF_DIR")).listFiles())
+        .map(file -> file + " " + file.lastModified()).toList();
+    if (!files.equals(parsedFiles)) {
+      parsed = new JobConf(new YarnConfiguration(new HdfsConfiguration()));
+      parsed.size();
+      parsedFiles = files;
+    }
+    return new Configuration(parsed);
   }
 
   private static String readWord(InputStream request) throws IOException {

@@ -30,11 +30,11 @@ final class WarmUp {
         LeanJob job = new LeanJob();
         ToolRunner.run(new Configuration(settings), job, arguments(folder, settings));
         ended.countDown();
+        hdfs.delete(folder, true);
         Path logs = new LogAggregationFileControllerFactory(settings).getFileControllerForWrite()
             .getRemoteAppLogDir(job.application(), "hadoop");
         awaitFile(hdfs, logs);
         hdfs.delete(logs, true);
-        hdfs.delete(folder, true);
       } catch (Exception onlySpeedIsLost) {
         ended.countDown();
       }
