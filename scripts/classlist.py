@@ -29,7 +29,9 @@ def exercise(cluster: hdev.Cluster) -> None:
             cluster.run("wordcount", properties=way, mapper="false")
     for command in ("-ls -R /user", "-put /etc/hosts hosts", "-cat hosts", "-rm -r hosts", "-mkdir -p a/b"):
         cluster.exec(f"hadoop fs {command}").check_returncode()
-    requests.get(f"{cluster.urls.yarn}/ws/v1/cluster/apps", timeout=60)
+    yarn, history = cluster.urls.yarn, cluster.urls.history
+    for page in (f"{yarn}/ws/v1/cluster/apps", f"{yarn}/nm/1/node", f"{history}/ws/v1/history/mapreduce/jobs"):
+        requests.get(page, timeout=60)
 
 
 def loaded(cluster: hdev.Cluster) -> set[str]:

@@ -47,6 +47,8 @@ if role != "combine" and output:
 # What a harmed attempt has counted and written so far must be dropped.
 out.write(b"".join(output[: len(output) // 2]))
 out.flush()
+if attempt.endswith("_000000_1"):
+    print("again", file=sys.stderr)  # Only an attempt that says something has a log.
 if attempt.endswith("_000000_0"):
     if f"failed {role}" in traits:
         sys.exit(1)

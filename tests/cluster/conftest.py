@@ -20,9 +20,12 @@ def cli(hadoop_cluster):
     shutil.rmtree(folder)
 
 
-WAYS = {"one JVM": {}, "containers": {"mapreduce.job.ubertask.enable": "false"}}
+WAYS = [
+    pytest.param({}, id="one JVM"),
+    pytest.param({"mapreduce.job.ubertask.enable": "false"}, id="containers", marks=pytest.mark.full),
+]
 
 
-@pytest.fixture(params=WAYS.values(), ids=WAYS.keys())
+@pytest.fixture(params=WAYS)
 def way(request):
     return request.param

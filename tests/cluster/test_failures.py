@@ -150,6 +150,7 @@ def test_j9_endless_memory_is_named_and_the_daemons_survive(hadoop, hadoop_clust
     assert hadoop_cluster.status().state == "running"
 
 
+@pytest.mark.full
 def test_j9_the_setting_raises_and_lowers_the_limit(hadoop, job):
     folder = job(
         {"mapper.py": "import sys, time\nheld = b'x' * 1_100_000_000\ntime.sleep(0.5)\nprint(sys.stdin.read())"}

@@ -111,6 +111,7 @@ def test_side_files_and_archives_take_their_aliases(hadoop, job, tmp_path, way):
     assert set(result.lines) == {"1 1 2 3 4 5\t"}
 
 
+@pytest.mark.full
 def test_libjars_bring_classes_and_may_come_first(hadoop, job, tmp_path):
     # Both swap key and value. The second has the name of a class of Hadoop's that does not.
     classes = java_classes.subclass("own.Swap", f"{LIB}.InverseMapper")
@@ -131,6 +132,7 @@ def test_counters_and_status(hadoop, job):
     assert hadoop.task_logs() == []
 
 
+@pytest.mark.full
 def test_j3_numpy_and_jieba_are_installed_once(cli):
     cut = """
         import sys, jieba, numpy

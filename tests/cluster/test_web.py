@@ -203,6 +203,7 @@ def test_c3_from_the_application_list_to_a_tasks_stderr(hadoop, hadoop_cluster, 
     assert page.failures == []
 
 
+@pytest.mark.full
 def test_c3_a_running_jobs_page_opens(cli, hadoop_cluster, page):
     cli.write({"job/mapper.py": "import time; time.sleep(600)", "a.txt": "a"})
     with cli.running("run", "job", "--input", "a.txt") as run:

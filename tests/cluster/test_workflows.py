@@ -17,6 +17,7 @@ def mount(cli):
     shutil.rmtree(folder)
 
 
+@pytest.mark.full
 def test_a_scripts_without_shebang_and_text_that_is_not_ascii(cli, mount):
     folder, inside = mount
     shutil.copytree(ROOT / "jobs/topwords", folder / "top", ignore=shutil.ignore_patterns("input"))

@@ -13,7 +13,7 @@ from seeded_jobs import COMPARATORS, SCRIPT, TRAITS, Job, traits_of
 from support import write
 
 # A job takes half a minute on stock, so these few were picked to cover everything.
-STOCK_SEEDS = (64, 409, 178, 222, 703, 712, 791, 848, 26)
+STOCK_SEEDS = (409, 64, 178, 222, 703, 712, 791, 848, 26)
 MODEL_SEEDS = range(1325, 1350)
 
 # Room for three jobs at once, and no second attempts that the job did not cause.
@@ -115,7 +115,7 @@ def on_stock(request, shared):
         pool.shutdown(cancel_futures=True)
 
 
-@pytest.mark.parametrize("seed", seeds(STOCK_SEEDS, quick=2))
+@pytest.mark.parametrize("seed", seeds(STOCK_SEEDS, quick=1))
 def test_fast_gives_the_output_and_counters_of_stock(on_stock, hadoop, tmp_path, seed):
     job = Job(seed)
     print(sorted(job.traits))
@@ -133,7 +133,7 @@ def test_fast_gives_the_output_and_counters_of_stock(on_stock, hadoop, tmp_path,
     assert bool(of_a_jvm) != job.in_master, of_a_jvm
 
 
-@pytest.mark.parametrize("seed", seeds(MODEL_SEEDS, quick=5))
+@pytest.mark.parametrize("seed", seeds(MODEL_SEEDS, quick=3))
 def test_fast_gives_the_output_of_the_model(hadoop, tmp_path, seed):
     job = Job(seed)
     print(sorted(job.traits))

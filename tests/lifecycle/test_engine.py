@@ -50,6 +50,7 @@ def test_doctor_names_an_emulated_architecture(cli):
     assert "emulated" in cli("doctor", code=3, env={"DOCKER_DEFAULT_PLATFORM": f"linux/{other}"}).stdout
 
 
+@pytest.mark.full
 def test_c5_a_short_round_of_the_fault_drill():
     drill = subprocess.run(
         [sys.executable, "-m", "scripts.drill", "--faults", "4"], cwd=ROOT, capture_output=True, text=True

@@ -8,6 +8,7 @@ import pytest
 from support import Cli, counted, docker, leftovers, write
 
 
+@pytest.mark.full
 def test_c11_c12_a_non_root_user_in_a_private_home_with_a_crlf_checkout(cli, installed):
     home, uid, options = cli.folder, os.getuid(), {"umask": 0o077}
     write(home, {"project/data/a.txt": "é b é", "project/jobs/mapper.sh": "#!/bin/sh\ncat"})

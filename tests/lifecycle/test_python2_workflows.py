@@ -28,6 +28,7 @@ def old(shared):
     return shared
 
 
+@pytest.mark.full
 def test_python_means_the_projects_and_usr_bin_python_stays_3(old):
     assert old.sh("python -V 2>&1; python2 -V 2>&1; /usr/bin/python -V").stdout.count("Python 2.7") == 2
 
@@ -57,6 +58,7 @@ def test_c_keys_without_values_and_old_options(old):
     assert old("run", "c", "--input", "jobs/bars.txt", "--libjars", "jobs/x.jar", *flags).stdout == counted("b a b")
 
 
+@pytest.mark.full
 def test_d_start_scripts_absolute_paths_and_a_jar_of_ones_own(old):
     old.write({"jobs/d/mapper.py": OLD_MAPPER, "jobs/d/reducer.py": OLD_REDUCER})
     typed = old.sh(f"""

@@ -143,6 +143,7 @@ def test_flags_settings_and_ports_last_as_long_as_the_data(project):
     assert (setting(project, "my.flag"), "applied" in setting(project, "my.edit")) == ("", True)
 
 
+@pytest.mark.full
 def test_m10_a_jobs_logs_reach_the_history_server_after_down_and_up(project):
     cluster = hdev.Cluster(project=project.folder)
     (application,) = cluster.run("wordcount", input=project.folder / "a.txt").application_ids

@@ -9,8 +9,7 @@ from hdev import bundled
 from support import ROOT, STREAMING_JAR, counted
 
 # The stock profile takes half a minute for each step.
-QUICK = ("wordcount",)
-EXAMPLES = [pytest.param(name, marks=() if name in QUICK else pytest.mark.full) for name in bundled.examples()]
+pytestmark = pytest.mark.full
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +21,7 @@ def stock(shared):
     return shared
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize("example", bundled.examples())
 def test_an_example_gives_the_same_on_both_profiles(stock, hadoop, example):
     sample = ROOT / "jobs" / example / "input"
     on_stock = hdev.Cluster(project=stock.folder).run(example, input=sample)
@@ -31,7 +30,6 @@ def test_an_example_gives_the_same_on_both_profiles(stock, hadoop, example):
     assert hadoop.run(example, input=sample).lines == on_stock.lines
 
 
-@pytest.mark.full
 def test_l6_a_small_file_goes_to_one_mapper(stock):
     stock.write({"lines/mapper.sh": "wc -l", "three.txt": "a\nb\nc\n"})
     assert stock("run", "lines", "--input", "three.txt").stdout == "3\t\n"
@@ -56,14 +54,12 @@ def exported(stock, example, flags, run):
     return listing, output
 
 
-@pytest.mark.full
 def test_an_exported_pipeline_runs_with_a_hadoop_client_alone(stock):
     listing, output = exported(stock, "pipeline", ["--cmdenv", "A=two words"], "{}")
     assert "Python 3.11" in listing
     assert output == "fog\t50.0%\nrain\t25.0%\nsun\t12.5%\nwind\t12.5%\n"
 
 
-@pytest.mark.full
 def test_an_export_takes_a_python_a_jar_and_properties(stock):
     run = f"PYTHON=/usr/bin/python3.11 STREAMING_JAR=$(echo {STREAMING_JAR}) {{}} -D mapred.reduce.tasks=2"
     _, output = exported(stock, "package", [], run)
@@ -71,7 +67,6 @@ def test_an_export_takes_a_python_a_jar_and_properties(stock):
     assert len(stock.json("ls", "package/output/part-*")) == 2
 
 
-@pytest.mark.full
 def test_an_exported_mrjob_job(stock):
     listing, output = exported(stock, "mrjob_top", ["--", "--top", "1"], "{}")
     assert "mrjob==0.7.4" in listing

@@ -10,10 +10,12 @@ import hdev.PagesOnDemand;
 import hdev.TaskCounters;
 import hdev.TaskListener;
 import java.io.IOException;
+import java.security.PrivilegedExceptionAction;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.ipc.CallerContext;
 import org.apache.hadoop.mapred.InProcessLauncher;
 import org.apache.hadoop.mapred.JobConf;
@@ -114,9 +116,13 @@ public final class JobMaster extends MRAppMaster {
   }
 
   /** Frees what Hadoop leaves to the JVM's end. True if the JVM can take another job. */
-  public boolean release() throws IOException {
+  public boolean release() throws IOException, InterruptedException {
     Internals.<ExecutorService>get(this, "logSyncer").shutdownNow();
     Internals.<ExecutorService>get(job(), "executor").shutdownNow();
+    FileSystem files = currentUser.doAs((PrivilegedExceptionAction<FileSystem>) () -> FileSystem.get(getConfig()));
+    if (files instanceof DistributedFileSystem hdfs) {
+      hdfs.getClient().getLeaseRenewer().interruptAndJoin();
+    }
     FileSystem.closeAllForUGI(currentUser);
     // The pages' libraries keep their state in static fields, and so does Hadoop's launcher of containers.
     return !hadVisitors() && inProcess != null && inProcess.endedCleanly();

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.hadoop.fs.CommonConfigurationKeysPublic;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.v2.app.JobMaster;
 import org.apache.hadoop.security.Credentials;
@@ -88,7 +89,7 @@ public final class ResidentMaster {
         master.stopForSignal();
       };
       userWithTokens(variables).doAs((PrivilegedExceptionAction<Void>) () -> {
-        master.runJob(new JobConf(false)); // The file of a job from hdev has every default and site setting too.
+        master.runJob(baseSettings());
         return null;
       });
       onSignal = () -> {};
@@ -103,6 +104,13 @@ public final class ResidentMaster {
       failure.printStackTrace();
       System.exit(1);
     }
+  }
+
+  private static JobConf baseSettings() {
+    JobConf settings = new JobConf(false); // The file of a job from hdev has every default and site setting too.
+    // Each job has connections of its own, whose threads would pile up for ten seconds.
+    settings.setInt(CommonConfigurationKeysPublic.IPC_CLIENT_CONNECTION_MAXIDLETIME_KEY, 1000);
+    return settings;
   }
 
   private static UserGroupInformation userWithTokens(Map<String, String> variables) throws IOException {
