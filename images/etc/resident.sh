@@ -2,7 +2,7 @@
 # How scripts reach the resident JVM of their container: the Streaming client, or the master.
 declare -A ports=([client]=8100 [master]=8101)
 
-knock() { { exec 3<>"/dev/tcp/127.0.0.1/${ports[$1]}"; } 2>/dev/null && read -r _ <&3; }
+knock() { { exec 3<>"/dev/tcp/127.0.0.1/${ports[$1]}"; } 2>/dev/null && read -r -t 30 _ <&3; }
 
 # Opens descriptor 3, and starts the JVM if there is none.
 reach() {

@@ -76,12 +76,12 @@ def test_counters_that_would_be_the_whole_jvms_are_left_out(hadoop):
 
 @pytest.mark.parametrize(
     ("records", "keys", "sort_mb"),
-    [(30_000, 7, 16), (300_000, 7, 1), pytest.param(250_000, 200_000, 100, marks=pytest.mark.full)],
+    [(30_000, 7, None), (300_000, 7, 1), pytest.param(250_000, 200_000, 100, marks=pytest.mark.full)],
     ids=["grouped", "no room", "distinct keys"],
 )
 def test_a_maps_records_all_arrive_sorted_and_not_in_their_own_order(hadoop, job, way, records, keys, sort_mb):
     lines = [f"{number % keys}\t{number}" + "x" * (number % 997 == 0) * (number % 70_000) for number in range(records)]
-    properties = way | {"mapreduce.task.io.sort.mb": sort_mb}
+    properties = way | ({"mapreduce.task.io.sort.mb": sort_mb} if sort_mb else {})
     found = hadoop.run(job({"mapper.sh": "cat"}), reducer="cat", text=lines, properties=properties).lines
     in_their_own_order = sorted(lines, key=key_of)
     assert sorted(found) == sorted(lines)

@@ -45,17 +45,14 @@ def for_step(step: StreamingStep, input_bytes: int, input_files: int, cluster: C
     """Properties that the user's own still override."""
     asked = properties.current(cluster.properties, step.properties)
     is_small = input_bytes <= SMALL_BYTES
-    tuned = {
-        "mapreduce.job.map.output.collector.class": "org.apache.hadoop.mapred.GroupingCollector",
-        # Each look takes five calls, on cores that a large job needs.
-        "mapreduce.client.progressmonitor.pollinterval": "20" if is_small and input_files <= _FEW_FILES else "100",
-    }
-    if not any(name.endswith("java.opts") for name in asked):
+    # Each look takes five calls, on cores that a large job needs.
+    tuned = {"mapreduce.client.progressmonitor.pollinterval": "20" if is_small and input_files <= _FEW_FILES else "100"}
+    if is_small:
+        tuned[_SORT_MB] = "16"
+    elif not _sets_heap(asked):
         # Fewer spills to merge. A heap is 80% of its container.
         map_mb = properties.number(asked, "mapreduce.map.memory.mb") or cluster.task_mb
         tuned[_SORT_MB] = str(max(16, min(256, map_mb // 4)))
-    if is_small:
-        tuned[_SORT_MB] = "16"
     fits_the_master = (
         not step.libjars
         and not any(map(_NEEDS_CONTAINERS.search, asked))
@@ -84,11 +81,17 @@ def _in_the_master(step: StreamingStep, is_small: bool, cluster: Cluster) -> dic
 
 def _in_containers(step: StreamingStep, is_small: bool, asked: Mapping[str, str], cluster: Cluster) -> dict[str, str]:
     tuned = {}
+    if not _sets_heap(asked) and _SORT_MB not in asked:  # It needs heap beside the sort buffer.
+        tuned["mapreduce.job.map.output.collector.class"] = "org.apache.hadoop.mapred.GroupingCollector"
     if is_small:
         tuned["hdev.jit"] = "-XX:TieredStopAtLevel=1"
         if not any(name.startswith(_MASTER) for name in asked):
             tuned[f"{_MASTER}command-opts"] = f"-Xmx{min(512, cluster.task_mb) * 3 // 4}m -Xms96m"
-    elif step.reducer and step.reducer.words and not any(name.endswith("java.opts") for name in asked):
+    elif step.reducer and step.reducer.words and not _sets_heap(asked):
         # A script needs none of the JVM's heap, so what the shuffle holds need not go to disk first.
         tuned["mapreduce.reduce.input.buffer.percent"] = "0.7"
     return tuned
+
+
+def _sets_heap(asked: Mapping[str, str]) -> bool:
+    return any(name.endswith("java.opts") for name in asked)

@@ -79,8 +79,7 @@ public final class InProcessLauncher extends AbstractService implements Containe
   /** Hadoop launches the reducers of such a job at once, so they are held back here. */
   public synchronized void fillLanes() {
     boolean mapsAreWhole = wholeMaps.size() == maps;
-    int couldRun = busyLanes + waitingMaps.size() + (mapsAreWhole ? waitingReducers.size() : 0);
-    int open = lanes.applyAsInt(Math.max(couldRun, waitingReducers.size()));
+    int open = lanes.applyAsInt(busyLanes + waitingMaps.size() + (mapsAreWhole ? waitingReducers.size() : 0));
     while (busyLanes < open && !isInState(STATE.STOPPED)) {
       Map<TaskAttemptId, Task> waiting = waitingMaps.isEmpty() && mapsAreWhole ? waitingReducers : waitingMaps;
       if (waiting.isEmpty()) {

@@ -124,8 +124,9 @@ public final class JobMaster extends MRAppMaster {
       hdfs.getClient().getLeaseRenewer().interruptAndJoin();
     }
     FileSystem.closeAllForUGI(currentUser);
+    boolean ranToItsEnd = state() == JobStateInternal.SUCCEEDED || state() == JobStateInternal.FAILED;
     // The pages' libraries keep their state in static fields, and so does Hadoop's launcher of containers.
-    return !hadVisitors() && inProcess != null && inProcess.endedCleanly();
+    return ranToItsEnd && !hadVisitors() && inProcess != null && inProcess.endedCleanly();
   }
 
   /** Hadoop's own ends the JVM, five seconds later. */
@@ -135,7 +136,7 @@ public final class JobMaster extends MRAppMaster {
       if (getConfig().get(MRJobConfig.MR_JOB_END_NOTIFICATION_URL) != null) {
         super.shutDownJob();
       } else {
-        isLastAMRetry |= ((JobImpl) job()).getInternalState() != JobStateInternal.REBOOT;
+        isLastAMRetry |= state() != JobStateInternal.REBOOT;
         notifyIsLastAMRetry(isLastAMRetry);
         stop();
       }
@@ -195,6 +196,10 @@ public final class JobMaster extends MRAppMaster {
 
   private Job job() {
     return getContext().getJob(getJobId());
+  }
+
+  private JobStateInternal state() {
+    return ((JobImpl) job()).getInternalState();
   }
 
   private byte[] spillKey() {

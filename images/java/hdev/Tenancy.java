@@ -36,8 +36,8 @@ final class Tenancy {
 
   /** `PWD` is the container's folder. Java cannot enter it, so its files are linked into this JVM's own. */
   Tenancy(Map<String, String> variables) throws IOException {
+    String folder = variables.get("LOG_DIRS").split(",")[0];
     for (Map.Entry<String, ThreadOutput> log : LOGS.entrySet()) {
-      String folder = variables.get("LOG_DIRS").split(",")[0];
       logs.put(log.getValue(), new FileOutputStream(new File(folder, log.getKey()), true));
     }
     takeThisThreadsOutput();
