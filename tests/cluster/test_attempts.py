@@ -118,7 +118,7 @@ def kill_any_attempt(yarn, application, chance):
 def test_l14_kills_at_any_moment_change_nothing(hadoop, hadoop_cluster, job, way, reducer):
     yarn, chance = hadoop_cluster.urls.yarn, random.Random(14)
     text = {f"{name}.txt": "".join(f"{name}{number}\n" for number in range(5)) for name in "abcd"}
-    folder = job({"slow.sh": 'while read -r line; do echo "$line"; sleep 0.2; done'})
+    folder = job({"slow.sh": 'while read -r line; do echo "$line"; sleep 1; done'})
     tag = os.urandom(4).hex()
     with ThreadPoolExecutor() as pool:
         properties = way | A_MAP_FOR_EACH_FILE | {"mapreduce.job.name": tag}

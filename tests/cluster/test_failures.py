@@ -281,6 +281,11 @@ def test_hadoops_own_failures_come_without_stack_frames(hadoop, job, way):
     assert 'For input string: "many"' in str(failure(hadoop, folder, reducer="aggregate", text="a", properties=way))
 
 
+def test_too_many_counters_name_the_setting_of_the_cluster(hadoop, job):
+    folder = job({"mapper.sh": "cat; for n in $(seq 130); do echo reporter:counter:own,$n,1 >&2; done"})
+    assert "hdev up -D mapreduce.job.counters.max" in str(failure(hadoop, folder, text="a"))
+
+
 def test_a_missing_class_or_program_is_named(hadoop, job):
     folder = job({"reducer.py": REDUCER})
     with pytest.raises(hdev.UsageError, match=r"class not found : no\.Such(.|\n)*--libjars"):

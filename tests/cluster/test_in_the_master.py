@@ -76,17 +76,32 @@ def test_counters_that_would_be_the_whole_jvms_are_left_out(hadoop):
 
 @pytest.mark.parametrize(
     ("records", "keys", "sort_mb"),
-    [(30_000, 7, None), (300_000, 7, 1), pytest.param(250_000, 200_000, 100, marks=pytest.mark.full)],
+    [(30_000, 7, 16), (300_000, 7, 1), pytest.param(250_000, 200_000, 100, marks=pytest.mark.full)],
     ids=["grouped", "no room", "distinct keys"],
 )
-def test_a_maps_records_all_arrive_sorted_and_not_in_their_own_order(hadoop, job, way, records, keys, sort_mb):
+def test_a_maps_records_all_arrive_sorted_and_not_in_their_own_order(hadoop, job, records, keys, sort_mb):
     lines = [f"{number % keys}\t{number}" + "x" * (number % 997 == 0) * (number % 70_000) for number in range(records)]
-    properties = way | ({"mapreduce.task.io.sort.mb": sort_mb} if sort_mb else {})
+    properties = {"mapreduce.task.io.sort.mb": sort_mb}
     found = hadoop.run(job({"mapper.sh": "cat"}), reducer="cat", text=lines, properties=properties).lines
     in_their_own_order = sorted(lines, key=key_of)
     assert sorted(found) == sorted(lines)
     assert [key for key, _ in groupby(map(key_of, found))] == sorted({*map(key_of, lines)})
     assert found != in_their_own_order
+
+
+def test_different_keys_that_compare_as_equal_stay_mixed_as_in_containers(hadoop, job):
+    properties = {
+        "stream.num.map.output.key.fields": 2,
+        "mapreduce.job.output.key.comparator.class": "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
+        "mapreduce.partition.keycomparator.options": "-k1,1",
+    }
+    options = {"reducer": "uniq -c", "text": [f"a\t{'xyz'[number % 3]}\t1" for number in range(30_000)]}
+    in_master, in_containers = (
+        hadoop.run(job({"mapper.sh": "cat"}), properties=properties | way, **options).lines
+        for way in ({}, {"mapreduce.job.ubertask.enable": "false"})
+    )
+    assert len(in_master) > 3
+    assert in_master == in_containers
 
 
 def key_of(line):

@@ -66,10 +66,3 @@ def test_only_a_script_reducer_with_hdevs_heap_keeps_its_input_in_memory():
     assert keeps(reducer=CAT)
     assert not keeps(reducer=Program("aggregate", ()))
     assert not keeps(reducer=CAT, properties={"mapreduce.reduce.java.opts": "-Xmx100m"})
-
-
-@pytest.mark.parametrize("name", ["mapreduce.map.java.opts", "mapreduce.task.io.sort.mb"])
-def test_a_container_groups_keys_only_where_hdev_sized_its_heap_and_buffer(name):
-    collector = "mapreduce.job.map.output.collector.class"
-    assert collector in tuned(LARGE, workers=2)
-    assert collector not in tuned(LARGE, workers=2, properties={name: "500"})

@@ -81,8 +81,6 @@ def _in_the_master(step: StreamingStep, is_small: bool, cluster: Cluster) -> dic
 
 def _in_containers(step: StreamingStep, is_small: bool, asked: Mapping[str, str], cluster: Cluster) -> dict[str, str]:
     tuned = {}
-    if not _sets_heap(asked) and _SORT_MB not in asked:  # It needs heap beside the sort buffer.
-        tuned["mapreduce.job.map.output.collector.class"] = "org.apache.hadoop.mapred.GroupingCollector"
     if is_small:
         tuned["hdev.jit"] = "-XX:TieredStopAtLevel=1"
         if not any(name.startswith(_MASTER) for name in asked):

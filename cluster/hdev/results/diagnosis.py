@@ -96,6 +96,8 @@ def hadoop_failure(step: str, complaints: Sequence[str], attempt: str) -> JobFai
         advice = (
             "Hadoop's side of the task ran out of memory. Raise mapreduce.map.memory.mb or mapreduce.reduce.memory.mb."
         )
+    elif "Too many counter" in text:
+        advice = "Only the cluster can raise that limit: `hdev up -D mapreduce.job.counters.max=1000`."
     elif "Timed out after" in text:
         advice = "The script was silent for longer than mapreduce.task.timeout. Have it write reporter:status: lines."
     elif "ClassNotFoundException" in text or "class not found" in text:

@@ -82,14 +82,16 @@ public final class GroupingCollector implements MapOutputCollector<Object, Objec
     if (early != null) {
       early.add(new Early(new Text(key), new Text(value), partition));
       heldBytes = recordBytes;
-      if (records == FEW_RECORDS) {
+      // Another comparator may call different keys equal. Hadoop leaves those mixed, and grouping would hide that.
+      if (records == FEW_RECORDS && job.getOutputKeyComparator().getClass() == Text.Comparator.class) {
         startGrouping();
       }
     } else {
       group(key, value, partition);
     }
+    boolean gainsNothing = early != null ? records == FEW_RECORDS : keys > MANY_KEYS && keys > records / 2;
     // Half, since handing over needs these records and the buffer at once.
-    if (heldBytes > (long) bufferMegabytes << 19 || (keys > MANY_KEYS && keys > records / 2)) {
+    if (gainsNothing || heldBytes > (long) bufferMegabytes << 19) {
       handOver(bufferMegabytes);
     }
   }
@@ -188,7 +190,7 @@ public final class GroupingCollector implements MapOutputCollector<Object, Objec
   private void write(Map<Text, KeyGroup> groups, IFile.Writer<Text, Text> writer)
       throws IOException, InterruptedException, ClassNotFoundException {
     Task.TaskReporter reporter = context.getReporter();
-    SortedGroups sorted = new SortedGroups(groups.values(), job.getOutputKeyComparator(), reporter);
+    SortedGroups sorted = new SortedGroups(groups.values());
     Task.CombinerRunner<Text, Text> combiner = Task.CombinerRunner.create(
         job, context.getMapTask().getTaskID(), counter(TaskCounter.COMBINE_INPUT_RECORDS), reporter, null);
     if (combiner == null) {

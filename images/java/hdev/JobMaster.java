@@ -190,7 +190,7 @@ public final class JobMaster extends MRAppMaster {
     return PagesOnDemand.suits(getConfig()) ? new PagesOnDemand(context) : super.createClientService(context);
   }
 
-  private boolean hadVisitors() {
+  public boolean hadVisitors() {
     return !(getClientService() instanceof PagesOnDemand pages) || pages.wereVisited();
   }
 

@@ -100,6 +100,9 @@ public final class ResidentMaster {
         door.close();
       }
       master.answerLateClients();
+      if (master.hadVisitors()) { // One may have come meanwhile.
+        door.close();
+      }
     } catch (Throwable failure) {
       failure.printStackTrace();
       System.exit(1);

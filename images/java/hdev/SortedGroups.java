@@ -3,18 +3,16 @@ package hdev;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.io.DataOutputBuffer;
-import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.io.WritableUtils;
 import org.apache.hadoop.mapred.IFile;
 import org.apache.hadoop.mapred.RawKeyValueIterator;
-import org.apache.hadoop.util.IndexedSortable;
 import org.apache.hadoop.util.Progress;
 import org.apache.hadoop.util.Progressable;
-import org.apache.hadoop.util.QuickSort;
 
-/** One partition's records in the order of the job's comparator, which is asked only about different keys. */
+/** One partition's records in the order of their keys' bytes, which is Hadoop's default. */
 public final class SortedGroups implements RawKeyValueIterator {
   private record Entry(KeyGroup group, int keyStart, int keySize) {}
 
@@ -25,33 +23,15 @@ public final class SortedGroups implements RawKeyValueIterator {
   private int current;
   private int offset;
 
-  public SortedGroups(Collection<KeyGroup> groups, RawComparator<?> comparator, Progressable reporter)
-      throws IOException {
+  public SortedGroups(Collection<KeyGroup> groups) throws IOException {
     DataOutputBuffer serialized = new DataOutputBuffer();
     entries = new Entry[groups.size()];
     int count = 0;
-    for (KeyGroup group : groups) {
+    for (KeyGroup group : groups.stream().sorted(Comparator.comparing(group -> group.key)).toList()) {
       entries[count++] = new Entry(group, serialized.getLength(), KeyGroup.serializedSize(group.key));
       group.key.write(serialized);
-      serialized.write(0); // Hadoop's numeric comparator reads one byte past an empty last field.
     }
     keys = serialized.getData();
-    // Java's own sort would refuse a comparator that contradicts itself, which Hadoop's accepts.
-    new QuickSort().sort(new IndexedSortable() {
-      @Override
-      public int compare(int first, int second) {
-        Entry a = entries[first];
-        Entry b = entries[second];
-        return comparator.compare(keys, a.keyStart, a.keySize, keys, b.keyStart, b.keySize);
-      }
-
-      @Override
-      public void swap(int first, int second) {
-        Entry held = entries[first];
-        entries[first] = entries[second];
-        entries[second] = held;
-      }
-    }, 0, entries.length, reporter);
     offset = entries[0].group.start;
   }
 
