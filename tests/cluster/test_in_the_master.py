@@ -142,7 +142,7 @@ def test_a_job_whose_pages_were_visited_takes_the_jvm_with_it(hadoop, hadoop_clu
         run = pool.submit(hadoop.run, job({"meets.sh": MEETS}), timeout=60, **options)
         info = f"{hadoop_cluster.urls.yarn}/proxy/{running(hadoop_cluster, name)['id']}/ws/v1/mapreduce/info"
         assert requests.get(info).json()["info"]["name"] == name
-        hadoop.exec("sh", "-c", f"mkdir -p -m 777 /tmp/{name}; touch /tmp/{name}/visited", service="nodemanager")
+        assert hadoop.run(job({}), mapper=f"meets.sh 2 {name}", text="b").lines == ["b\t"]
     assert run.result().lines == ["a\t"]
     assert jvm(hadoop, job) != resident
 
