@@ -13,8 +13,8 @@ from seeded_jobs import COMPARATORS, SCRIPT, TRAITS, Job, traits_of
 from support import write
 
 # A job takes half a minute on stock, so these few were picked to cover everything.
-STOCK_SEEDS = (409, 64, 178, 222, 703, 712, 791, 848, 26)
-MODEL_SEEDS = range(1325, 1350)
+STOCK_SEEDS = (1279, 4015, 409, 64, 178, 222, 703, 712, 791, 848, 26)
+MODEL_SEEDS = (4015, 595, *range(1325, 1350), 1279)
 
 # Room for three jobs at once, and no second attempts that the job did not cause.
 STOCK_SETTINGS = """
@@ -146,10 +146,11 @@ def uncovered(chosen):
     """The traits, alone or together, that no job of these seeds has."""
     alone = [{trait} for trait in TRAITS - {"failed map", "failed reduce"}]
     # What the collector that groups keys must handle, and what makes it hand over.
-    handled = ("combiner", "partitioner", "compressed map output", "huge keys", "empty keys", *COMPARATORS)
-    grouped = [{"repeating keys", trait} for trait in handled]
-    grouped += [{"repeating keys", "no combiner", "several reducers"}, {"distinct keys", "no combiner"}]
+    handled = ("combiner", "no combiner", "partitioner", "compressed map output", "huge keys", "empty keys")
+    grouped = [{"repeating keys", "several reducers", trait} for trait in handled]
     others = [
+        *({"repeating keys", comparator} for comparator in COMPARATORS),
+        {"distinct keys", "no combiner"},
         {"repeating keys", "tiny sort buffer", "no combiner"},
         {"repeating keys", "tiny sort buffer", "combiner"},
         {"several reducers", "shuffle to disk"},
@@ -157,10 +158,10 @@ def uncovered(chosen):
     ]
     in_master = [traits_of(seed) for seed in chosen if Job(seed).in_master]
     of_text = [traits for traits in in_master if not traits & {"typed bytes", "no reducer"}]
-    roomy = [traits for traits in of_text if "tiny sort buffer" not in traits]
+    groupable = [traits for traits in of_text if not traits & {"tiny sort buffer", *COMPARATORS}]
     missing = [
         wanted
-        for combinations, jobs in ((alone, in_master), (others, of_text), (grouped, roomy))
+        for combinations, jobs in ((alone, in_master), (others, of_text), (grouped, groupable))
         for wanted in combinations
         if not any(wanted <= traits for traits in jobs)
     ]
