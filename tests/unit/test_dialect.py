@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from hdev import UsageError
@@ -146,3 +149,23 @@ def test_requirements_in_pips_other_spellings(job):
     named = {"my base.in": "-c pins\n-r requirements.txt", "pins": "", "pkg/setup.py": "", "vendor/b.tar.gz": ""}
     named |= {"wheels/a-1-py3-none-any.whl": "", "requirements.txt": listing}
     assert set(interpreter.requirements(job(named | {"pkg/.env": "", "other": ""}))) == set(named)
+
+
+def test_threads_may_parse_at_once():
+    class Garbage:
+        """Its end lets another thread run, in the middle of a parse."""
+
+        def __init__(self):
+            self.cycle = self
+
+        def __del__(self):
+            time.sleep(0.001)
+
+    def parse_at(depth):
+        if depth:
+            return parse_at(depth - 1)
+        Garbage()
+        return len(dialect.parse(b"x = [1]\n" * 1000).body)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(parse_at, range(20))) == {1000}

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import re
+import threading
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -35,6 +36,8 @@ _OLD_IMPORTS = {
 }
 _NEW_IMPORTS = {"pathlib", "statistics", "dataclasses", "typing", "urllib.parse", "urllib.request", "configparser"}
 _NEW_NODES = (ast.JoinedStr, ast.NamedExpr, ast.AnnAssign, ast.Nonlocal, ast.YieldFrom, ast.AsyncFunctionDef, ast.Match)
+# Python 3.11 fails at times when two threads parse at once.
+_PARSING = threading.Lock()
 
 
 class Kind(Enum):
@@ -162,7 +165,7 @@ def _emptied(found: re.Match[str]) -> str:
 
 
 def parse(source: bytes) -> ast.Module:
-    with warnings.catch_warnings():
+    with _PARSING, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return ast.parse(source)
 
