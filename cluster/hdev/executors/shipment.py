@@ -45,10 +45,13 @@ class Shipment:
     def send_code(self, plan: Plan | None = None) -> None:
         """With the plan's local side files, and a folder for each step's logs."""
         logs = ["logs", *(f"logs/{step.name}" for step in plan.steps)] if plan else []
+        sides = plan.attachments() if plan else []
+        if self._has_code:
+            self._send({}, logs, sides)
+            return
+        helpers = {f"shipped/{name}": io.BytesIO(bundled.script(name)) for name in _HELPERS}
         with self._packed.open("rb") as content:
-            helpers = {f"shipped/{name}": io.BytesIO(bundled.script(name)) for name in _HELPERS}
-            code: dict[str, IO[bytes]] = {} if self._has_code else {JOB_ARCHIVE: content, **helpers}
-            self._send(code, logs, plan.attachments() if plan else [])
+            self._send({JOB_ARCHIVE: content, **helpers}, logs, sides)
         self._has_code = True
 
     def send_stream(self, side: Attachment, pieces: Iterable[bytes]) -> None:
