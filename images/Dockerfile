@@ -23,7 +23,7 @@ RUN mkdir -p /usr/share/man/man1 && apt-get update \
  && apt-get install -y --no-install-recommends openjdk-17-jdk-headless binutils
 # With the last two modules missing, each JVM would search the class path for their security providers.
 RUN jlink --strip-debug --no-header-files --no-man-pages --output /opt/java --add-modules \
-    java.se,jdk.unsupported,jdk.management,jdk.management.agent,jdk.security.auth,jdk.security.jgss,jdk.crypto.ec,jdk.naming.dns,jdk.net,jdk.zipfs,jdk.httpserver,jdk.charsets,java.smartcardio,jdk.crypto.cryptoki
+    java.se,jdk.unsupported,jdk.management,jdk.management.agent,jdk.security.auth,jdk.security.jgss,jdk.crypto.ec,jdk.naming.dns,jdk.net,jdk.zipfs,jdk.httpserver,jdk.charsets,jdk.compiler,jdk.jartool,java.smartcardio,jdk.crypto.cryptoki
 
 FROM $BASE_IMAGE AS base
 # mrjob imports distutils. The .pth file would swap in setuptools' copy, which takes longer than all the rest of mrjob.
@@ -50,7 +50,8 @@ RUN java -Xshare:dump >/dev/null && gunzip /tmp/classlist.gz \
       -cp /opt/hadoop/share/all.jar >/dev/null \
  && rm /tmp/classlist
 COPY bin /opt/hadoop/bin
-RUN cd /opt/hadoop && chmod 755 bin/* && mkdir -p sbin resident/bin && ln -s ../../bin/hdev-master resident/bin/java \
+RUN cd /opt/hadoop && chmod 755 bin/* && mkdir -p sbin resident/bin logged/bin \
+ && ln -s ../../bin/hdev-master resident/bin/java && ln -s ../../bin/hdev-java-task logged/bin/java \
  && for name in hdfs yarn mapred; do ln -s hadoop bin/$name; done \
  && for name in start-dfs start-yarn start-all stop-dfs stop-yarn stop-all; do ln -s ../bin/hdev-managed sbin/$name.sh; done \
  && echo "export PATH=\${HDEV_PYTHON_BIN:+\$HDEV_PYTHON_BIN:}$PATH" >/etc/profile.d/hadoop.sh \

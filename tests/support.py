@@ -93,6 +93,19 @@ def application(cluster, application_id):
     return requests.get(f"{cluster.urls.yarn}/ws/v1/cluster/apps/{application_id}").json()["app"]
 
 
+def compiled(hadoop, folder, sources, *jar_options):
+    """A jar, made in the cluster with the commands of Hadoop's own tutorial."""
+    hadoop.put(write(folder / "sources", sources), to="compiled", force=True)
+    script = f"""
+        cd $(mktemp -d); hadoop fs -get 'compiled/sources/*' .; mkdir classes
+        javac -cp "$(hadoop classpath)" -d classes *.java; jar {" ".join(jar_options) or "cf own.jar"} -C classes .
+        hadoop fs -put -f own.jar; hadoop fs -rm -r compiled
+    """
+    done = hadoop.exec("bash", "-ec", script)
+    assert done.returncode == 0, done.stderr
+    return hadoop.get("own.jar", folder, force=True)[0]
+
+
 def leftovers(cluster_id):
     kinds = (("ps", "-a"), ("network", "ls"), ("volume", "ls"))
     return [name for kind in kinds for name in docker(*kind, "-q", "--filter", f"name={cluster_id}").split()]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from hdev.engine.doctor import Check
     from hdev.engine.inventory import Status
     from hdev.executors.export import Export
-    from hdev.jobs.loading import job_names
+    from hdev.jobs.locating import job_names
     from hdev.jobs.options import JobOptions, RunOptions
     from hdev.results.records import Run
     from hdev.results.result import Result
@@ -32,7 +32,7 @@ _MODULES = {
     "cluster": ("Cluster", "clusters", "destroy_cluster", "stop_cluster"),
     "engine.doctor": ("Check",),
     "engine.inventory": ("Status",),
-    "jobs.loading": ("job_names",),
+    "jobs.locating": ("job_names",),
     "jobs.options": ("JobOptions", "RunOptions"),
     "executors.export": ("Export",),
     "results.records": ("Run",),

@@ -11,7 +11,7 @@ import watchfiles
 from hdev import settings
 from hdev.connection import Connection
 from hdev.errors import HdevError, UsageError
-from hdev.jobs import loading, sources
+from hdev.jobs import loading, locating, sources
 from hdev.jobs.options import PathLike, RunOptions, listed
 from hdev.jobs.sources import Local, Source
 from hdev.storage.local_files import is_litter
@@ -27,13 +27,15 @@ def changes(job: PathLike, options: RunOptions, connection: Connection) -> Itera
 def _sources(job: PathLike, options: RunOptions, connection: Connection) -> list[Source]:
     root = connection.lifecycle.project.root
     jobs = root / settings.load(root).jobs
-    path, typed = loading.locate(job, jobs), listed(options.get("input"))
+    path, typed = locating.locate(job, jobs), listed(options.get("input"))
     if "-" in typed:
         raise UsageError("--watch cannot read stdin again.", "Save the input to a file.")
     found: list[Source] = [Local(str(path if path.is_dir() else path.parent)), *map(sources.place, typed)]
     with suppress(HdevError):  # A broken job is watched until it is mended.
+        found.append(Local(str(locating.folder_of(path))))
         loaded = loading.load(job, jobs, options)
         found += loaded.input
+        found += [step.java.jar for step in loaded.steps if step.java and step.java.jar]
         found += [source for step in loaded.steps for source in (*step.input, *(s.source for s in step.side_files()))]
         if not typed and not loaded.input and not options.get("local"):
             put = (source for data_set in connection.home().data_sets() for source in data_set.values())

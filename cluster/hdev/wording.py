@@ -1,6 +1,8 @@
-"""Numbers and lists as messages show them."""
+"""Numbers, lists and paths as messages show them."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
 
 def size(count: float) -> str:
@@ -13,6 +15,10 @@ def size(count: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def path(place: Path) -> Path:
+    return Path(os.path.relpath(place)) if place.is_relative_to(Path.cwd()) else place
 
 
 def some(names: Iterable[str], most: int = 8) -> str:

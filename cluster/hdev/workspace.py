@@ -3,18 +3,18 @@
 import os
 import posixpath
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from hdev import loopback, scratch
+from hdev import loopback, scratch, settings
 from hdev.connection import Connection
 from hdev.engine import daemons
 from hdev.errors import UsageError, nearest
 from hdev.events import Note
 from hdev.executors import on_yarn
 from hdev.executors.session import LocalSurroundings, RunSession, Session
-from hdev.jobs.options import JobOptions, PathLike, Paths, RunOptions, checked, listed, words
+from hdev.jobs.options import JobOptions, PathLike, Paths, RunOptions, checked, listed, require_known, words
 from hdev.planning import planner
 from hdev.results import history, pruning, records
 from hdev.results.records import Run
@@ -85,7 +85,7 @@ class Workspace:
 
     def run(self, job: PathLike, **options: Unpack[RunOptions]) -> Result:
         """Runs a job to its end. Raises `JobFailed`, with the script's traceback, if it fails."""
-        options = checked(options, RunOptions)
+        job, options = self._checked(job, options, RunOptions)
         if options.get("local"):
             from hdev.executors import local
 
@@ -96,10 +96,10 @@ class Workspace:
             return on_yarn.run(planner.make(job, options, session), session)
 
     def plan(self, job: PathLike, **options: Unpack[RunOptions]) -> list[list[str]]:
-        """The `mapred streaming` commands that `run` would give."""
+        """The commands that `run` would give."""
         from hdev.executors import dry_run
 
-        options = checked(options, RunOptions)
+        job, options = self._checked(job, options, RunOptions)
         if options.get("local"):
             raise UsageError("--local gives Hadoop no commands to print.", "Leave out --local or --dry-run.")
         with Session(self._connection) as session:
@@ -109,7 +109,9 @@ class Workspace:
         """Writes a folder whose run.sh runs the job on any Hadoop cluster."""
         from hdev.executors import export
 
-        chosen = checked(options, JobOptions)
+        job, chosen = self._checked(job, options, JobOptions)
+        if chosen.pop("output", None):
+            self._engine.listener(Note("-output is left out of the export: run.sh takes an HDFS path for it."))
         export.require_free(Path(folder))
         with Session(self._connection) as session:
             return export.write(
@@ -120,7 +122,17 @@ class Workspace:
         """Yields at once, and again whenever the job or its local input has changed."""
         from hdev import watching  # Only --watch needs its library.
 
-        return watching.changes(job, checked(options, RunOptions), self._connection)
+        return watching.changes(*self._checked(job, options, RunOptions), self._connection)
+
+    def _checked(self, job: PathLike, options: Mapping[str, Any], known: type) -> tuple[PathLike, RunOptions]:
+        if options.get("streaming"):
+            from hdev.jobs import pasted
+
+            root = self._lifecycle.project.root
+            require_known(options, known)
+            job, options = pasted.merge(job, options, root / settings.load(root).jobs, self._engine.listener)
+            return job, checked(options, RunOptions)
+        return job, checked(options, known)
 
     def runs(self) -> list[Run]:
         """Past runs, newest first."""

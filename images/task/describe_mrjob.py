@@ -1,6 +1,9 @@
-"""Prints, as JSON, what an mrjob job says of itself. It runs in the job's folder, on Python 2.7 or 3.
+"""Prints, as JSON, what mrjob's Hadoop runner would make of a job. It runs in the job's folder, on Python 2.7 or 3.
 
-Usage: describe_mrjob.py SCRIPT [ARGUMENT...]
+Usage: describe_mrjob.py HOST_FILE SCRIPT [ARGUMENT...]
+
+HOST_FILE tells of the user's machine: `folder` and `cwd`, some `variables`, the `default_conf`, and the text of the
+`confs` so far. The answer `needs` asks for another. Paths in an answer are that machine's, and may be globs.
 """
 
 import json
@@ -8,40 +11,146 @@ import os
 import runpy
 import sys
 
+import mrjob.conf
+from mrjob.hadoop import HadoopJobRunner
 from mrjob.job import MRJob
 from mrjob.options import _parse_raw_args
 
-# The runners' options that hdev's own runner honours.
-HONOURED = ("args", "cmdenv", "jobconf", "libjars", "upload_archives", "upload_dirs", "upload_files")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Dict, List
+
+HONOURED = {
+    "args", "cmdenv", "conf_paths", "extra_args", "hadoop_extra_args", "jobconf", "libjars", "py_files", "setup",
+    "sh_bin", "upload_archives", "upload_dirs", "upload_files",
+}  # fmt: skip
+HERE = os.getcwd()
+confs = []  # type: List[str]
+left_out = []  # type: List[str]
+
+
+def answer(**fields):
+    # type: (Any) -> None
+    text = json.dumps(fields, default=str).replace(json.dumps(HERE)[1:-1] + "/", json.dumps(HOST["folder"])[1:-1] + "/")
+    sys.stdout.write("\nhdev-mrjob " + text + "\n")
+    sys.stdout.flush()
+    os._exit(0)  # What follows in the script is not for now.
+
+
+def read_conf(path):
+    # type: (str) -> Any
+    if path not in HOST["confs"]:
+        answer(needs=path)
+    try:
+        conf = mrjob.conf._fix_clear_tags(mrjob.conf._load_yaml_with_clear_tag(HOST["confs"][path])) or {}
+        runners = conf.get("runners") or {}
+        unused = [name for name in conf if name not in ("runners", "include")]
+        unused += ["runners." + name for name in runners if name != "hadoop"]
+        unused += [name for name in runners.get("hadoop") or {} if name not in HONOURED]
+    except Exception as error:
+        answer(bad_conf=path, reason=str(error))
+    confs.append(path)
+    left_out.extend(sorted(unused))
+    return conf
+
+
+class NoGlob(object):
+    """The files are not on this machine."""
+
+    @staticmethod
+    def glob(pattern):
+        # type: (str) -> List[str]
+        return []
+
+
+class Runner(HadoopJobRunner):  # type: ignore[misc]
+    """It only works things out."""
+
+    def get_hadoop_version(self):
+        # type: () -> None
+        return None
+
+    def _bootstrap_mrjob(self):
+        # type: () -> bool
+        return False
+
+    def _dir_archive_path(self, path):
+        # type: (str) -> str
+        return path.rstrip("/") + "/"
+
+    def _make_unique_job_key(self):
+        # type: () -> str
+        """It names the lock of the setup commands, in /tmp."""
+        return "hdev.$(id -u)"
+
+    def _python_bin(self):
+        # type: () -> List[str]
+        return ["HDEV_PYTHON"]
 
 
 def describe(job):
     # type: (MRJob) -> None
-    own = set(HONOURED) | job._passthru_arg_dests | job._file_arg_dests
-    given = _parse_raw_args(job.arg_parser, job._cl_args)
-    settings = job._job_kwargs()
+    own = HONOURED | job._passthru_arg_dests | job._file_arg_dests
+    for name, option, values in _parse_raw_args(job.arg_parser, job._cl_args):
+        if name not in own and (name, values) != ("runner", ["hadoop"]):
+            left_out.append(option)
+    named = job.options.conf_paths
+    paths = [os.path.expanduser(path) for path in (HOST["default_conf"] if named is None else named)]
+    job.options.runner = "hadoop"
+    given = job._runner_kwargs()
+    given = {name: value for name, value in given.items() if name in HONOURED - {"args", "conf_paths"}}
+    steps = job._steps_desc()
+    try:
+        runner = Runner(conf_paths=[os.path.join(HOST["cwd"], path) for path in paths], **given)
+        runner._steps = steps
+        setup = runner._py_files_setup() + runner._setup
+    except (ValueError, TypeError) as error:
+        answer(bad_options=str(error))
     protocol = type(job.output_protocol())
-    description = {
-        "steps": job._steps_desc(),
-        "arguments": job._non_option_kwargs()["extra_args"],
-        "input_paths": job.options.args,
-        "runner_options": [option for name, option, _ in given if name not in own],
-        "jobconf": settings["jobconf"],
-        "cmdenv": job.options.cmdenv or {},
-        "partitioner": settings["partitioner"],
-        "sort_values": bool(settings["sort_values"]),
-        "inputformat": job.hadoop_input_format(),
-        "outputformat": job.hadoop_output_format(),
-        "decodes_input": type(job.input_protocol()).__name__ in ("TextProtocol", "TextValueProtocol"),
-        "output_protocol": protocol.__module__ + "." + protocol.__name__,
-    }
-    for name in ("upload_files", "upload_dirs", "upload_archives", "libjars"):
-        description[name.replace("upload_", "")] = [path.replace(os.getcwd() + "/", "") for path in settings[name]]
-    sys.stdout.write("\nhdev-mrjob " + json.dumps(description, default=str) + "\n")
+    answer(
+        steps=[dict(step, jobconf=runner._jobconf_for_step(number)) for number, step in enumerate(steps)],
+        setup=runner._setup_cmd_content(setup) if setup else [],
+        shell=runner._opts["sh_bin"],
+        arguments=runner._mr_job_extra_args(),
+        files=runner._working_dir_mgr.name_to_path("file"),
+        archives=runner._working_dir_mgr.name_to_path("archive"),
+        libjars=runner._libjar_paths(),
+        cmdenv=runner._cmdenv(),
+        hadoop_args=runner._opts["hadoop_extra_args"],
+        confs=confs,
+        left_out=left_out,
+        input_paths=job.options.args,
+        output_dir=job.options.output_dir,
+        partitioner=job.partitioner(),
+        sort_values=bool(job.sort_values()),
+        inputformat=job.hadoop_input_format(),
+        outputformat=job.hadoop_output_format(),
+        decodes_input=type(job.input_protocol()).__name__ in ("TextProtocol", "TextValueProtocol"),
+        output_protocol=protocol.__module__ + "." + protocol.__name__,
+    )
+
+
+def refuse_own_runner(job):
+    # type: (MRJob) -> None
+    frame = sys._getframe(1)
+    while frame.f_back and not frame.f_code.co_filename.startswith(HERE + "/"):
+        frame = frame.f_back
+    answer(own_runner=[frame.f_code.co_filename, frame.f_lineno, type(job).__name__])
+
+
+def native(text):
+    # type: (Any) -> str
+    return text if isinstance(text, str) else str(text.encode("utf-8"))
 
 
 if __name__ == "__main__":
-    sys.argv = sys.argv[1:]
-    sys.path[:1] = [os.path.dirname(os.path.abspath(sys.argv[0])), os.getcwd()]
-    MRJob.execute = describe  # So the script's own call of run() picks the class and parses the arguments.
+    with open(sys.argv[1]) as host_file:
+        HOST = json.load(host_file)  # type: Dict[str, Any]
+    os.remove(sys.argv[1])  # A configuration may hold the keys of a cloud.
+    os.environ.update({native(name): native(value) for name, value in HOST["variables"].items()})
+    sys.argv = [os.path.abspath(sys.argv[2])] + sys.argv[3:]
+    sys.path[:1] = [os.path.dirname(sys.argv[0]), HERE]
+    mrjob.conf._conf_object_at_path, mrjob.conf.glob = read_conf, NoGlob
+    # So the script's own call of run() picks the class and parses the arguments.
+    MRJob.execute, MRJob.make_runner = describe, refuse_own_runner
     runpy.run_path(sys.argv[0], run_name="__main__")

@@ -515,6 +515,7 @@ def script_environment(work, given):
     inherited = [path for path in environment.get("PYTHONPATH", "").split(":") if path not in ("", ".")]
     environment.update(
         PWD=work,
+        HDEV_PYTHON=sys.executable,
         TMPDIR=given.get("TMPDIR", temporary),
         PYTHONPATH=":".join([work] + inherited),
         PATH=os.path.dirname(sys.executable) + ":" + environment.get("PATH", os.defpath),

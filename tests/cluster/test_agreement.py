@@ -6,11 +6,10 @@ import shutil
 import pytest
 import requests
 
-import java_classes
 from generated_jobs import REDUCES, as_flags, generate, meaning, run_export
 from hdev.jobs import properties
 from hdev.planning import plan
-from support import ROOT, eventually, write
+from support import ROOT, compiled, eventually, write
 
 
 def settings_of(cluster, application_id):
@@ -78,10 +77,14 @@ def test_an_exported_run_sh_runs(cli):
 
 
 def test_the_old_property_names_are_hadoops_own(hadoop, tmp_path):
-    kinds = ("mapred.JobConf", "hdfs.HdfsConfiguration", "yarn.conf.YarnConfiguration", "conf.Configuration")
-    *made, owner = (f"org.apache.hadoop.{kind}" for kind in kinds)
-    hadoop.put(java_classes.jar(tmp_path / "x.jar", java_classes.program("Dump", made, owner, "dumpDeprecatedKeys")))
-    listed = hadoop.exec(
-        "bash", "-c", "cd $(mktemp -d); hadoop fs -get x.jar; HADOOP_CLASSPATH=x.jar hadoop Dump"
-    ).stdout
+    dump = """
+        public class Dump {
+          public static void main(String[] none) {
+            new org.apache.hadoop.mapred.JobConf(new org.apache.hadoop.hdfs.HdfsConfiguration());
+            new org.apache.hadoop.yarn.conf.YarnConfiguration().dumpDeprecatedKeys();
+          }
+        }
+    """
+    compiled(hadoop, tmp_path, {"Dump.java": dump})
+    listed = hadoop.exec("bash", "-c", "cd $(mktemp -d); hadoop fs -get own.jar; hadoop jar own.jar Dump").stdout
     assert dict(line.split() for line in listed.splitlines()) == properties.new_names()

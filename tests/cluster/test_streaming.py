@@ -12,8 +12,7 @@ import zipfile
 import pytest
 
 import hdev
-import java_classes
-from support import MRJOB, WORDCOUNT, counted, docker, write
+from support import WORDCOUNT, compiled, counted, docker, write
 
 LIB = "org.apache.hadoop.mapred.lib"
 
@@ -114,10 +113,9 @@ def test_side_files_and_archives_take_their_aliases(hadoop, job, tmp_path, way):
 @pytest.mark.full
 def test_libjars_bring_classes_and_may_come_first(hadoop, job, tmp_path):
     # Both swap key and value. The second has the name of a class of Hadoop's that does not.
-    classes = java_classes.subclass("own.Swap", f"{LIB}.InverseMapper")
-    classes |= java_classes.subclass(f"{LIB}.IdentityMapper", f"{LIB}.InverseMapper")
-    options = {"text": "k\tv", "inputformat": "KeyValueTextInputFormat"}
-    options["libjars"] = java_classes.jar(tmp_path / "own.jar", classes)
+    swap = f"package {{}}; public class {{}} extends {LIB}.InverseMapper {{{{}}}}".format
+    sources = {"Swap.java": swap("own", "Swap"), "IdentityMapper.java": swap(LIB, "IdentityMapper")}
+    options = {"text": "k\tv", "inputformat": "KeyValueTextInputFormat", "libjars": compiled(hadoop, tmp_path, sources)}
     folder, first = job({"x": ""}), {"mapreduce.job.user.classpath.first": True}
     assert hadoop.run(folder, mapper="own.Swap", **options).lines == ["v\tk"]
     assert hadoop.run(folder, mapper=f"{LIB}.IdentityMapper", **options).lines == ["k\tv"]
@@ -167,53 +165,6 @@ def test_each_python_takes_numpy(hadoop, job, python):
     script = "import sys, numpy\nsys.stdin.read()\nprint('%d.%d' % sys.version_info[:2])"
     folder = job({"mapper.py": script, "requirements.txt": "numpy"})
     assert set(hadoop.run(folder, text="a", python=python).lines) == {f"{python}\t"}
-
-
-def test_mrjob_file_arguments_protocols_and_sorted_values(hadoop, job, tmp_path):
-    script = """
-        from mrjob.job import MRJob
-        from mrjob.protocol import JSONValueProtocol, ReprProtocol
-        from mrjob.step import MRStep
-
-        class Gather(MRJob):
-            INPUT_PROTOCOL, OUTPUT_PROTOCOL, SORT_VALUES, FILES = JSONValueProtocol, ReprProtocol, True, ["x/unit.txt"]
-
-            def configure_args(self):
-                super().configure_args()
-                self.add_file_arg("--skip")
-
-            def steps(self):
-                return [MRStep(mapper_pre_filter="grep -v no", mapper=self.spread, reducer=self.gather)]
-
-            def spread(self, _, record):
-                if record["v"] not in open(self.options.skip).read():
-                    yield record["k"], record["v"]
-
-            def gather(self, key, values):
-                self.increment_counter("keys", "seen")
-                yield (key, open("unit.txt").read()), list(values)
-
-        Gather.run()
-    """
-    skip = write(tmp_path, {"skip me.txt": "b"}) / "skip me.txt"
-    text = [json.dumps({"k": 1, "v": value}) for value in ("d", "b", "no", "a", "c")]
-    result = hadoop.run(job({"gather.py": script, "x/unit.txt": "kg"}), text=text, args=["--skip", str(skip)])
-    assert result.records == [((1, "kg"), ["a", "c", "d"])]
-    assert result.counters["keys"] == {"seen": 1}
-
-
-def test_mrjob_faults_before_the_first_step(hadoop, job):
-    script = job({"count.py": MRJOB}) / "count.py"
-    for arguments, message in (
-        (["--nope"], "unrecognized arguments"),
-        (["-r", "emr"], "runners"),
-        (["a"], "--input a"),
-    ):
-        with pytest.raises(hdev.UsageError, match=message):
-            hadoop.run(script, text="a", args=arguments)
-    job({"count.py": MRJOB.replace("def reducer(", "def steps(self): return [self.mr()]\n        def reducer(")})
-    with pytest.raises(hdev.JobFailed, match=r"line 8(.|\n)*MRStep in place of self\.mr"):
-        hadoop.run(script, text="a")
 
 
 def test_one_jvm_shows_a_script_what_a_container_does(hadoop, job):

@@ -40,7 +40,6 @@ def test_c9_no_usable_engine_is_one_message_and_exit_3(cli, env, message):
         ("run job --reduers 2", "--reducers"),
         ("run job --input a.txt b.txt", "Unexpected argument: b.txt"),
         ("run job --mapper “python mapper.py”", "curly quotes"),
-        ("run job -input a.txt", "Here it is --input"),
         ("run job -D novalue", "NAME=VALUE"),
         ("run job --input a.txt --output job", "already exists"),
         ("run job --input a.txt --output job --force", "more than a job's output"),

@@ -16,9 +16,9 @@ from hdev.executors import streaming
 from hdev.executors.client_log import ClientLog
 from hdev.executors.session import LocalSurroundings
 from hdev.executors.submission import stall_reason
-from hdev.jobs import mrjob_steps
 from hdev.jobs.commands import Program
 from hdev.jobs.model import Job, Step
+from hdev.jobs.mrjob import protocols
 from hdev.planning import plan, planner, steps
 from hdev.results import diagnosis
 from hdev.results.task_logs import Report, Task
@@ -32,7 +32,7 @@ def planned(cluster=None, **fields):
 
 
 def words_of(step):
-    target = streaming.Target("python3", ["w", "j"], str, lambda given: ["in"], tuning={"tuned": "1"})
+    target = streaming.Target("python3", ["w", "j"], str, lambda given: ["in"], "list", tuning={"tuned": "1"})
     return streaming.generic_options(step, target) + streaming.other_options(step, target, "out")
 
 
@@ -153,9 +153,9 @@ def test_the_clients_log():
     ],
 )
 def test_mrjob_records(protocol, line, record):
-    assert mrjob_steps.decoder(f"mrjob.protocol.{protocol}")(line) == record
+    assert protocols.decoder(f"mrjob.protocol.{protocol}")(line) == record
 
 
 def test_pickled_records_are_never_loaded():
     with pytest.raises(UsageError, match="cannot decode"):
-        mrjob_steps.decoder("mrjob.protocol.PickleProtocol")
+        protocols.decoder("mrjob.protocol.PickleProtocol")

@@ -75,9 +75,7 @@ def tether(tmp_path):
 def test_words_and_output_arrive_as_they_are(tether, tmp_path):
     words = ["", "a b\n'$(c)' \\", "é\udcff"]
     with tether:
-        done = tether.capture(
-            ["sh", "-c", 'printf "%s|" "$V" "$@"; printf x >&2; cat; exit 7', "-", *words], {"V": "1"}
-        )
+        done = tether.capture(["sh", "-c", 'printf "%s|" 1 "$@"; printf x >&2; cat; exit 7', "-", *words])
         assert (done.returncode, done.stdout, done.stderr) == (7, os.fsencode("|".join(["1", *words, ""])), b"x")
         assert tether.capture(["true"]).stdout == b""
     assert os.listdir(tmp_path) == ["curl"]

@@ -64,7 +64,7 @@ def execute(words: Sequence[str]) -> int:
     """Runs one command in this process, and gives its exit code."""
     call = Invocation(words)
     try:
-        job_flags.refuse_streamings_spelling(call.words)
+        call.words, call.streaming = job_flags.without_streamings_options(call.words)
         _app_for(call.words)(call.words, prog_name="hdev", obj=call)
     except SystemExit as ended:
         return int(ended.code or 0)

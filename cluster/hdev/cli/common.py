@@ -17,6 +17,8 @@ class Invocation:
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
+        # The options in Streaming's own spelling, which Typer never sees.
+        self.streaming: list[str] = []
         # --name and --verbose may stand before the command or after it.
         self.name: str | None = None
         self.display = Display()

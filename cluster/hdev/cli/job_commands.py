@@ -54,7 +54,7 @@ def init(
 @app.command()
 def run(
     context: typer.Context,
-    job: flags.Job,
+    job: flags.Job = None,
     args: flags.Arguments = None,
     input: flags.Input = None,
     output: Annotated[
@@ -69,6 +69,7 @@ def run(
     reducers: flags.Reducers = None,
     partitioner: flags.JavaClass = None,
     inputformat: flags.JavaClass = None,
+    inputreader: flags.InputReader = None,
     outputformat: flags.JavaClass = None,
     io: flags.Io = None,
     files: flags.SideFiles = None,
@@ -79,6 +80,8 @@ def run(
     sort_values: flags.SortValues = False,
     whole_files: flags.WholeFiles = False,
     python: flags.PythonVersion = None,
+    main: flags.Main = None,
+    no_launch: flags.NoLaunch = False,
     local: Annotated[
         bool, typer.Option("--local", help="A quick check without Docker: cat | mapper | sort | reducer.")
     ] = False,
@@ -86,14 +89,15 @@ def run(
     timeout: Annotated[
         float | None, typer.Option(metavar="S", help="Give up and kill after this many seconds.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the `mapred streaming` commands.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the commands for Hadoop.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print a summary in place of the records.")] = False,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Run a job on YARN, and print its result."""
     call = invocation(context)
-    options, cluster = flags.options(context, hdev.RunOptions.__annotations__), call.cluster()
+    (job,), options = flags.request(context, hdev.RunOptions.__annotations__, "job")
+    cluster = call.cluster()
     if dry_run and watch:
         raise hdev.UsageError("--dry-run runs nothing to watch.", "Give only one of them.")
     if dry_run:
@@ -131,7 +135,7 @@ def _watch(display: Display, cluster: "Cluster", job: str, options: "RunOptions"
     for _ in cluster.changes(job, **options):
         try:
             _run(display, cluster, job, options, as_json)
-            if options.get("output"):
+            if options.get("output") or "-output" in (options.get("streaming") or ()):
                 options["force"] = True  # What is there now is this command's own.
         except hdev.HdevError as error:
             display.error(error)
@@ -215,8 +219,8 @@ def prune(
 @app.command()
 def export(
     context: typer.Context,
-    job: flags.Job,
-    folder: Annotated[str, typer.Argument(metavar="DIR", help="A new folder.", show_default=False)],
+    job: flags.Job = None,
+    dir: Annotated[str | None, typer.Argument(metavar="DIR", help="A new folder.", show_default=False)] = None,
     args: flags.Arguments = None,
     input: flags.Input = None,
     mapper: flags.Program = None,
@@ -225,6 +229,7 @@ def export(
     reducers: flags.Reducers = None,
     partitioner: flags.JavaClass = None,
     inputformat: flags.JavaClass = None,
+    inputreader: flags.InputReader = None,
     outputformat: flags.JavaClass = None,
     io: flags.Io = None,
     files: flags.SideFiles = None,
@@ -235,12 +240,15 @@ def export(
     sort_values: flags.SortValues = False,
     whole_files: flags.WholeFiles = False,
     python: flags.PythonVersion = None,
+    main: flags.Main = None,
+    no_launch: flags.NoLaunch = False,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Write a folder that runs the job on any Hadoop cluster."""
     call = invocation(context)
-    done = call.cluster().export(job, folder, **flags.options(context, hdev.JobOptions.__annotations__))
+    (job, folder), options = flags.request(context, hdev.JobOptions.__annotations__, "job", "dir")
+    done = call.cluster().export(job, folder, **options)
     call.display.finish()
     print(f"Packed in {done.folder}:", *done.packed, sep="\n  ")
     print("The workers must have:", *done.needs, sep="\n  ", flush=True)

@@ -1,46 +1,63 @@
 """Reads what Hadoop's job client prints."""
 
 import re
+from collections import deque
 from dataclasses import dataclass, field
 
-from hdev.results.result import Counters
+from hdev.results.result import Counters, add_counters
 
 _LOGGED = re.compile(r"\d{4}-\d\d-\d\d [\d:,]+ (\w+) [\w.$]+: (.*)")
+_MOST_LINES = 10_000
 
 
 @dataclass
 class ClientLog:
-    application_id: str | None = None
+    # A Java program may submit several, and logs the counters only of those that it follows.
+    application_ids: list[str] = field(default_factory=list)
+    counted_jobs: int = 0
     progress: tuple[int, int] | None = None
     counters: Counters = field(default_factory=dict)
     ran_locally: bool = False
     was_killed: bool = False
     # Errors and Hadoop's reasons, without stack frames or the usage text.
     complaints: list[str] = field(default_factory=list)
+    # The last lines that are not Hadoop's log.
+    said: deque[str] = field(default_factory=lambda: deque(maxlen=_MOST_LINES))
     _group: str | None = None
     _in_counters: bool = False
     _in_usage: bool = False
 
+    @property
+    def application_id(self) -> str | None:
+        return self.application_ids[-1] if self.application_ids else None
+
     def feed(self, line: str) -> None:
         if logged := _LOGGED.fullmatch(line):
             self._in_counters = logged[2].startswith("Counters: ")
+            self.counted_jobs += self._in_counters
             self._message(logged[1], logged[2])
-        elif self._in_counters and line.startswith("\t\t") and self._group:
-            name, _, value = line[2:].rpartition("=")
-            self.counters[self._group][name.strip()] = int(value)
+        elif self._in_counters and self._group and (counter := re.fullmatch(r"\t\t(.*)=(-?\d+)", line)):
+            add_counters(self.counters, {self._group: {counter[1].strip(): int(counter[2])}})
         elif self._in_counters and line.startswith("\t"):
             self._group = line.strip()
-            self.counters[self._group] = {}
-        elif line.startswith("Usage: "):
+        else:
+            self._in_counters = False
+            self.feed_printed(line)
+
+    def feed_printed(self, line: str) -> None:
+        self.said.append(line)
+        if line.startswith("Usage: "):
             self._in_usage = True
-        elif not self._in_usage and not re.match(
-            r"\s+(at |\.\.\. \d)|packageJobJar|Try -help|Streaming Command|\s*$", line
+        elif (
+            len(self.complaints) < _MOST_LINES
+            and not self._in_usage
+            and not re.match(r"\s+(at |\.\.\. \d)|packageJobJar|Try -help|Streaming Command|\s*$", line)
         ):
             self.complaints.append(line.removeprefix('Exception in thread "main" '))
 
     def _message(self, level: str, text: str) -> None:
         if submitted := re.match(r"Submitted application (\S+)", text):
-            self.application_id = submitted[1]
+            self.application_ids.append(submitted[1])
         elif progress := re.match(r" map (\d+)% reduce (\d+)%", text):
             self.progress = (int(progress[1]), int(progress[2]))
         elif "job_local" in text:

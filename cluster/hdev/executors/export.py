@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import tarfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -12,15 +13,25 @@ from urllib.parse import quote
 from hdev import bundled
 from hdev.engine.host_network import without_passwords
 from hdev.errors import UsageError
-from hdev.executors import streaming
+from hdev.executors import java, streaming
 from hdev.jobs import interpreter, properties
 from hdev.jobs.sources import Hdfs, JobInput, Local, StepOutput
 from hdev.planning import steps
-from hdev.planning.plan import JOB_ARCHIVE, WRAPPER, Attachment, LocalInput, Plan, StepInput, StreamingStep
+from hdev.planning.plan import (
+    JOB_ARCHIVE,
+    Attachment,
+    JavaStep,
+    LocalInput,
+    Plan,
+    PlannedStep,
+    StepInput,
+    StreamingStep,
+)
 from hdev.results import outputs
 from hdev.storage.webhdfs import literal
 
 _TEMPLATE = Path(__file__).with_name("run.sh")
+_JDK = "Java, with javac and jar where run.sh is typed"
 
 
 @dataclass(frozen=True)
@@ -49,9 +60,12 @@ def _needs(plan: Plan) -> list[str]:
     packages = list(map(without_passwords, interpreter.requirement_lines(plan.code.python.requirements)))
     if plan.code.mrjob:
         packages += ["mrjob==0.7.4 (with setuptools from Python 3.12, and standard-pipes from 3.13)"]
-    programs = (program for step in plan.steps for program in step.programs().values())
+    scripted = [step for step in plan.steps if isinstance(step, StreamingStep)]
+    programs = (program for step in scripted for program in step.programs().values())
     tools = {program.words[0] for program in programs if program.words and not program.is_python}
-    return [f"Python {plan.code.python.version}", *packages, *sorted(t for t in tools if not t.startswith("./"))]
+    tools |= {"hadoop"} if any(step.reads_names for step in scripted) else set()
+    needs = [f"Python {plan.code.python.version}", *packages, *sorted(t for t in tools if not t.startswith("./"))]
+    return [*(needs if scripted else []), *([_JDK] if len(scripted) < len(plan.steps) else [])]
 
 
 def _fill(plan: Plan, scratch: Path, folder: Path, needs: list[str]) -> None:
@@ -59,7 +73,11 @@ def _fill(plan: Plan, scratch: Path, folder: Path, needs: list[str]) -> None:
         archive.extraction_filter = lambda entry, path: entry  # It is hdev's own.
         archive.extractall(folder / "job")
     (folder / "ship").mkdir()
-    (folder / "ship" / WRAPPER).write_bytes(bundled.script(WRAPPER))
+    if any(isinstance(step, StreamingStep) for step in plan.steps):
+        for name in streaming.helpers(plan.code):
+            (folder / "ship" / name).write_bytes(bundled.script(name))
+    if any(isinstance(step, JavaStep) for step in plan.steps):
+        shutil.copy(bundled.folder("images") / "java" / "hdev" / "JobDriver.java", folder / "ship")
     for side in plan.attachments():
         if isinstance(side.source, Local):
             copy = shutil.copytree if side.source.absolute.is_dir() else shutil.copy
@@ -91,18 +109,22 @@ def _settled(plan: Plan) -> list[str]:
     """The properties, or single values, with which `hdev run` would plan other steps or refuse the job."""
     settled = set()
     for step in plan.steps:
+        if step.whole_files:
+            settled.add(steps.SMALLEST_SPLIT)
+        if isinstance(step, JavaStep):
+            continue
         if not step.reducers_are_fixed and (step.sort_values or (step.combiner and not plan.code.mrjob)):
             settled.add(f"{properties.REDUCES}=0")
         if step.sort_values:
             settled |= {steps.KEY_FIELDS, steps.KEY_SEPARATOR, "stream.map.output", "stream.reduce.input"}
-        if step.whole_files:
-            settled.add(steps.SMALLEST_SPLIT)
     return sorted(settled)
 
 
 def _commands(plan: Plan) -> list[str]:
     commands = [command for step in plan.steps for command in _step_commands(plan, step)]
-    if len(plan.steps) == 1 and not plan.inputs():
+    programs = [step for step in plan.steps if isinstance(step, JavaStep)]
+    commands = [*_compiling(programs), *commands] if programs else commands
+    if len(plan.steps) == 1 and not (plan.inputs() or programs or getattr(plan.steps[0], "reads_names", False)):
         return commands
     start = ['! hadoop fs -test -e "$output" || fail "$output already exists."']
     if plan.inputs():
@@ -110,7 +132,17 @@ def _commands(plan: Plan) -> list[str]:
     return [*start, "", *commands, 'hadoop fs -rm -r -f -skipTrash "$steps"']
 
 
-def _step_commands(plan: Plan, step: StreamingStep) -> list[str]:
+def _compiling(programs: Sequence[JavaStep]) -> list[str]:
+    """With that cluster's own Java and Hadoop."""
+    commands = ["compile hdev-driver.jar '' JobDriver.java"]
+    for step in (step for step in programs if step.sources):
+        jars = ":".join(side.shipped_as for side in step.libjars)
+        sources = (_shell_word(f"{_variable('here')}/job/{name}") for name in step.sources)
+        commands.append(" ".join(["compile", java.built_jar(step), _shell_word(jars), *sources]))
+    return [*commands, ""]
+
+
+def _step_commands(plan: Plan, step: PlannedStep) -> list[str]:
     def output_of(name: str) -> str:
         return _variable("output") if name == plan.steps[-1].name else f"{_variable('steps')}/{name}"
 
@@ -126,7 +158,7 @@ def _step_commands(plan: Plan, step: StreamingStep) -> list[str]:
 
     def uri(side: Attachment) -> str:
         if not isinstance(side.source, Hdfs):
-            return side.shipped_as
+            return f"{_variable('shipped')}/{side.shipped_as}" if isinstance(step, JavaStep) else side.shipped_as
         home = "" if side.source.path.startswith("/") else f"/user/{_variable('HADOOP_USER_NAME:-$(id -un)')}/"
         return f"hdfs://{home}{quote(side.source.path)}"
 
@@ -136,10 +168,33 @@ def _step_commands(plan: Plan, step: StreamingStep) -> list[str]:
             commands.append(
                 f"hadoop fs -text {_shell_word(output_of(side.source.step) + '/part-*')} >{side.shipped_as}"
             )
-    target = streaming.Target(_variable("PYTHON"), [WRAPPER, JOB_ARCHIVE], uri, globs, takes_more_properties=True)
+    shipped, listing = [*streaming.helpers(plan.code), JOB_ARCHIVE], f"{_variable('steps')}/files-of-{step.name}"
+    target = streaming.Target(_variable("PYTHON"), shipped, uri, globs, listing, takes_more_properties=True)
+    if isinstance(step, JavaStep):
+        return [*commands, *_java_commands(step, target, output_of(step.name)), ""]
+    if step.reads_names:
+        commands += ['hadoop fs -mkdir -p "$steps"', f'list_files "$input" | hadoop fs -put - {_shell_word(listing)}']
     generic = _option_lines(streaming.generic_options(step, target))
     others = _option_lines(streaming.other_options(step, target, output_of(step.name)))
     return [*commands, " \\\n  ".join(['"${client[@]}"', *generic, '"$@"', *others]), ""]
+
+
+def _java_commands(step: JavaStep, target: streaming.Target, output: str) -> list[str]:
+    commands: list[str] = []
+
+    def as_one(inputs: Sequence[StepInput]) -> str:
+        paths = [path for given in inputs for path in target.globs(given)]
+        if len(paths) == 1:
+            return paths[0]
+        commands.append(f"inputs{len(commands)}=$(as_one {' '.join(map(_shell_word, paths))})")
+        return _variable(f"inputs{len(commands) - 1}")
+
+    generic, rest = java.driver_arguments(step, target, _variable("shipped"), output, as_one)
+    fixed = [] if step.reducers is None else [f"-D {properties.REDUCES}={step.reducers}"]
+    start = shlex.join(["env", *(f"{name}={value}" for name, value in step.cmdenv.items())])
+    start = f'(cd "$here/job" && {start} hadoop jar "$shipped/hdev-driver.jar" {java.DRIVER}'
+    lines = [start, *_option_lines(generic), '"$@"', *fixed, " ".join(map(_shell_word, rest)) + ")"]
+    return [*commands, " \\\n  ".join(lines), f"require_success {_shell_word(output)}"]
 
 
 def _option_lines(words: list[str]) -> list[str]:

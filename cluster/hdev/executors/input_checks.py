@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hdev import wording
 from hdev.errors import JobFailed
-from hdev.planning.plan import HdfsInput, LocalInput, StreamingStep
+from hdev.planning.plan import HdfsInput, LocalInput, PlannedStep
 from hdev.storage import formats
 from hdev.storage.local_files import is_hidden, stored_name
 from hdev.storage.webhdfs import Entry, WebHdfs, in_parallel
@@ -30,7 +30,7 @@ def require_unchanged(
         )
 
 
-def require_undamaged(hdfs: WebHdfs, step: StreamingStep, only: str | None) -> None:
+def require_undamaged(hdfs: WebHdfs, step: PlannedStep, only: str | None) -> None:
     """Reads the step's compressed files to their ends; or `only` the one that a failed script had."""
     for given in step.inputs:
         if isinstance(given, LocalInput):

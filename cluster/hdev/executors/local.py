@@ -63,11 +63,15 @@ def _refuse_what_needs_hadoop(plan: Plan) -> None:
     if python != host and (plan.code.python_is_named or python == "2.7"):
         needs.append(f"Python {python} (this host's is {host})")
     for step in plan.steps:
+        if not isinstance(step, StreamingStep):
+            needs.append(f"the Java program {step.main}")
+            continue
         if step.reducers > 1:
             needs.append("more than one reducer")
         if step.partitioner and not (step.sort_values and step.partitioner == properties.KEY_FIELD_PARTITIONER):
             needs.append("--partitioner")
-        needs += [f"--{key}" for key in ("inputformat", "outputformat", "io", "libjars") if getattr(step, key)]
+        keys = ("inputformat", "inputreader", "outputformat", "io", "libjars")
+        needs += [f"--{key}" for key in keys if getattr(step, key)]
         needs += [program.text for program in step.programs().values() if not program.words]
         honoured = {(properties.JOB_NAME, step.properties.get(properties.JOB_NAME)), (properties.MAPS, "1")}
         needs += [
@@ -84,6 +88,7 @@ def _refuse_what_needs_hadoop(plan: Plan) -> None:
 class _Pipe:
     def __init__(self, plan: Plan, folder: Path, listener: Listener) -> None:
         self._plan, self._folder, self._listener = plan, folder, listener
+        self._steps = [step for step in plan.steps if isinstance(step, StreamingStep)]
         self._numbers = itertools.count()
         self._deadline = time.monotonic() + plan.timeout if plan.timeout else None
         self._copies: dict[Path, Path] = {}
@@ -97,9 +102,9 @@ class _Pipe:
             for file in given.files.values():
                 copy = self._folder / f"input-{next(self._numbers)}"
                 self._copies[file.path] = write_lines(copy, _records(file, given.conversion))
-        for step in self._plan.steps:
+        for step in self._steps:
             self._prepare(step)
-        for step in self._plan.steps:
+        for step in self._steps:
             self._run_step(step)
         return self._output(self._plan.steps[-1].name)
 

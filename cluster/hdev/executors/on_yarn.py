@@ -1,24 +1,25 @@
 """Carries a plan out on the cluster, step by step."""
 
 import posixpath
-import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import KILLED
-from hdev.errors import ClusterError, DiskFull, HdevError, JobFailed, UsageError, tells_of_full_disk
+from hdev.errors import JobFailed, UsageError
 from hdev.events import Activity, Note
 from hdev.executors import input_checks
 from hdev.executors.client_log import ClientLog
+from hdev.executors.failures import Inquiry
 from hdev.executors.placement import Capacity, Placement
 from hdev.executors.session import RunSession
 from hdev.executors.submission import Submission, TimedOut
+from hdev.jobs import properties
 from hdev.jobs.sources import Hdfs, Local, StepOutput
 from hdev.planning.finding import Finder
-from hdev.planning.plan import HdfsInput, Input, LocalInput, Plan, StreamingStep
-from hdev.results import diagnosis, history, outputs
+from hdev.planning.plan import HdfsInput, Input, JavaStep, LocalInput, Plan, PlannedStep, StreamingStep
+from hdev.results import history, outputs, records
 from hdev.results.parts import Parts
 from hdev.results.result import Result, add_counters
 from hdev.results.task_logs import Task
@@ -26,12 +27,15 @@ from hdev.storage import download, staging
 from hdev.storage.local_files import Tree
 from hdev.storage.mirror import Original
 
-_NOT_ON_YARN = "The job did not run on YARN: Hadoop's client gave it no application id."
+# Runs a command of the step, and gives what it logged and its exit code.
+Submit = Callable[[Sequence[str]], tuple[ClientLog, int]]
 # By the wrapper's counters.
 _NOTICES = {
     "Tasks that left input unread": "exited without reading all of its input. On larger input, that fails the job.",
     "Tasks that left processes running": "left processes in the background, which were ended with it. "
     "If they write output, have the script wait for them.",
+    "Tasks that printed into the output": "printed to stdout, and those lines are in the output among its records. "
+    "Print what is no result with file=sys.stderr.",
 }
 
 
@@ -50,6 +54,7 @@ class _Runner:
         self._engine, self._cluster, self._home = session.engine, session.cluster, session.home()
         self._record = session.recorder.run
         self._shipment = session.shipment
+        self._inquiry = Inquiry(self._plan.code, self._home.hdfs, Daemons(self._cluster.layout))
         self._as_stored: dict[int, HdfsInput] = {}
 
     def run(self) -> Result:
@@ -82,7 +87,12 @@ class _Runner:
             for given in plan.inputs():
                 self._as_stored[id(given)] = self._stage(given)
             shipped.result()
-        if not plan.code.mrjob:  # Else both were needed for its plan.
+        for step in plan.steps:
+            if isinstance(step, JavaStep) and step.sources:
+                self._engine.listener(Activity(f"Compiling {step.main}"))
+                self._shipment.compile(plan.code, step)
+        # An mrjob job needed both for its plan.
+        if not plan.code.mrjob and any(isinstance(step, StreamingStep) for step in plan.steps):
             session.provide_python(plan.code)
             self._shipment.check_syntax(plan.code)
         session.recorder.first_save.result()  # No application may be without a record.
@@ -107,16 +117,16 @@ class _Runner:
     def _parts(self, folder: str) -> Parts:
         return Parts(self._engine, self._cluster.found.namenode, self._home.hdfs, folder)
 
-    def _tasks_so_far(self, step: StreamingStep) -> list[Task]:
+    def _tasks_so_far(self, step: PlannedStep) -> list[Task]:
         found = history.tasks(self._engine, self._cluster.found.namenode, self._record)
         return [task for task in found if task.step == step.name]
 
-    def _ended_tasks(self, step: StreamingStep) -> list[Task]:
+    def _ended_tasks(self, step: PlannedStep) -> list[Task]:
         """The tether is free again, and quicker."""
         packed = self._tether.capture(history.packing_command(self._record)).stdout
         return [task for task in history.unpack_tasks(packed, self._record) if task.step == step.name]
 
-    def _run_step(self, step: StreamingStep, deadline: float | None) -> None:
+    def _run_step(self, step: PlannedStep, deadline: float | None) -> None:
         hdfs, placement, record = self._home.hdfs, self._placement, self._record
         for side in step.files:
             if isinstance(side.source, StepOutput):
@@ -137,53 +147,60 @@ class _Runner:
             # Hadoop has listed its input by now, so a file that is added later does no harm.
             input_checks.require_unchanged(hdfs, stored, sides, allow_additions=False)
 
-        submission = Submission(
-            self._engine, self._cluster, step, self._tether, lambda: self._tasks_so_far(step), on_submitted
-        )
-        log = submission.log
-        try:
-            code = submission.run(placement.command(step, sizes), deadline)
-        finally:
-            if log.application_id and log.application_id not in record.application_ids:
-                record.application_ids.append(log.application_id)
-            add_counters(record.counters, log.counters)
-        if code != KILLED and not log.was_killed:
-            input_checks.require_unchanged(hdfs, stored, sides, allow_additions=True)
+        def submit(command: Sequence[str]) -> tuple[ClientLog, int]:
+            submission = Submission(
+                self._engine, self._cluster, step, self._tether, lambda: self._tasks_so_far(step), on_submitted
+            )
+            log = submission.log
+            try:
+                code = submission.run(command, deadline)
+            finally:
+                record.application_ids += [
+                    found for found in log.application_ids if found not in record.application_ids
+                ]
+            if code != KILLED and not log.was_killed:
+                input_checks.require_unchanged(hdfs, stored, sides, allow_additions=True)
+            return log, code
+
+        if isinstance(step, JavaStep):
+            self._run_java(step, placement.command(step, sizes), submit)
+            return
+        if step.reads_names:
+            names = (f"hdfs://{entry.path}\n" for given in stored for entry in given.files)
+            hdfs.write(placement.list_of_files(step), ["".join(names).encode()])
+            record.origins[placement.list_of_files(step)] = "one file of the input"
+        self._run_streaming(step, placement.command(step, sizes), submit)
+
+    def _run_streaming(self, step: StreamingStep, command: Sequence[str], submit: Submit) -> None:
+        log, code = submit(command)
+        add_counters(self._record.counters, log.counters)
         if code or not log.application_id:
-            raise self._explain(step, log, code)
+            raise self._inquiry.of_streaming(step, log, code, lambda: self._ended_tasks(step))
         for counter, notice in _NOTICES.items():
             if log.counters.get("hdev", {}).get(counter):
                 self._engine.listener(Note(f"A script of {step.label} {notice}"))
 
-    def _explain(self, step: StreamingStep, log: ClientLog, code: int) -> HdevError:
-        if code == KILLED:
-            return ClusterError(
-                "Hadoop's client was killed, perhaps for lack of memory.", "`hdev doctor` checks the cluster."
-            )
-        if log.ran_locally or code == 0:
-            return ClusterError(
-                _NOT_ON_YARN, "Its settings are missing or changed. `hdev down` and `hdev up` restore them."
-            )
-        if log.was_killed:
-            return diagnosis.killed(step.label, log.complaints)
-        failed = diagnosis.to_blame(self._ended_tasks(step))
-        if log.application_id:
-            input_checks.require_undamaged(self._home.hdfs, step, failed.input if failed else None)
-        if failed and failed.report:
-            if failed.report.outcome == "disk-full" or tells_of_full_disk(failed.stderr[-400:]):
-                return DiskFull()
-            return diagnosis.script_failure(
-                self._plan.code, failed, "`hdev logs` shows all that the tasks wrote to stderr."
-            )
-        said = "\n".join(log.complaints)
-        task = re.search(r"task_\d+_\d+_[mr]_\d+", said)
-        attempt = Daemons(self._cluster.layout).failed_attempt(task[0]) if task else ""
-        if tells_of_full_disk(said + attempt) or "could only be written to 0" in said + attempt:
-            return DiskFull()
-        error = diagnosis.hadoop_failure(step.label, log.complaints, attempt)
-        if log.application_id:
-            return error
-        return UsageError(error.problem.replace("failed in", "was refused by", 1), error.cure)
+    def _run_java(self, step: JavaStep, command: Sequence[str], submit: Submit) -> None:
+        record, started, earlier = self._record, time.time(), set(self._record.application_ids)
+        log, code = submit(self._shipment.in_job(command, step.cmdenv))
+        # The program may have turned Hadoop's log off, or left without waiting.
+        tagged = (found["id"] for found in self._inquiry.daemons.applications(applicationTags=records.tag(record.id)))
+        log.application_ids = sorted({*log.application_ids, *tagged} - earlier)
+        record.application_ids += [found for found in log.application_ids if found not in record.application_ids]
+        if log.counted_jobs != len(log.application_ids) and code != KILLED and not log.ran_locally:
+            jobs = (found.replace("application", "job") for found in log.application_ids)
+            log.counters = submit(["hadoop", "hdev.JobWaiter", *jobs])[0].counters
+        add_counters(record.counters, log.counters)
+        if printed := "\n".join(log.said).strip():
+            self._shipment.file_log(step, started, printed + "\n")
+        if error := self._inquiry.of_java(step, log, code, self._placement.output(step.name)):
+            raise error
+        if printed:
+            self._engine.listener(Note(printed))
+        asked = properties.number(step.properties, properties.REDUCES)
+        ran = log.counters.get("Job Counters", {}).get("Launched reduce tasks", 0)
+        if asked is not None and ran != asked * len(log.application_ids):
+            self._engine.listener(Note(f"{step.main} sets its number of reducers itself, so {asked} did not hold."))
 
     def _deliver(self) -> Result:
         plan, record, hdfs, listener = self._plan, self._record, self._home.hdfs, self._engine.listener

@@ -1,16 +1,16 @@
 """Where a run's files lie on hdev's own cluster, and so the commands that `run` gives and --dry-run prints."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from hdev.errors import UsageError
-from hdev.executors import shipment, streaming
+from hdev.executors import java, shipment, streaming
 from hdev.jobs import properties
 from hdev.jobs.sources import Hdfs, StepOutput
 from hdev.planning import tuning
-from hdev.planning.plan import VISIBLE, WRAPPER, Attachment, HdfsInput, LocalInput, Plan, StepInput, StreamingStep
+from hdev.planning.plan import VISIBLE, Attachment, HdfsInput, JavaStep, LocalInput, Plan, PlannedStep, StepInput
 from hdev.results import records, task_logs
 from hdev.storage import formats
 from hdev.storage.home import short_hash
@@ -18,6 +18,7 @@ from hdev.storage.local_files import is_hidden
 from hdev.storage.webhdfs import Entry, literal
 
 _TAGS = "mapreduce.job.tags"
+_QUEUE, _QUEUES = "mapreduce.job.queuename", "yarn.scheduler.capacity.root.queues"
 _MEMORY = ("mapreduce.map.memory.mb", "mapreduce.reduce.memory.mb", "yarn.app.mapreduce.am.resource.mb")
 
 
@@ -70,26 +71,53 @@ class Placement:
         assert isinstance(given, StepOutput)
         return {self.output(given.step): str(Hdfs(self.output(given.step)))}
 
-    def command(self, step: StreamingStep, sizes: Mapping[str, int]) -> list[str]:
+    def list_of_files(self, step: PlannedStep) -> str:
+        return f"{self.folder}/input/files-of-{step.name}"
+
+    def command(self, step: PlannedStep, sizes: Mapping[str, int]) -> list[str]:
         """`sizes` are those of the files that the step will read."""
-        capacity, python = self.capacity, self.plan.code.python
-        words, tuned = ["mapred", "streaming"], {}
-        if capacity.profile == "fast":
-            tuned = tuning.for_step(step, _weight(sizes), len(sizes), capacity)
-            if tuning.may_reuse_jvms(step):
-                words += ["-D", "hdev.client=resident"]
+        capacity, python, shipped = self.capacity, self.plan.code.python, shipment.folder(self.run_id)
+        is_fast = capacity.profile == "fast"
+        tuned = tuning.for_step(step, _weight(sizes), len(sizes), capacity) if is_fast else {}
         of_cluster = properties.current(capacity.properties)
         target = streaming.Target(
             python=python.executable,
-            shipped=[f"{shipment.folder(self.run_id)}/{WRAPPER}", shipment.archive(self.run_id)],
+            shipped=[
+                *(f"{shipped}/{name}" for name in streaming.helpers(self.plan.code)),
+                shipment.archive(self.run_id),
+            ],
             uri=self._uri,
             globs=lambda given: [literal(path) for path in self.paths(given)],
+            list_of_files=literal(self.list_of_files(step)),
             cmdenv={"HDEV_TASK_LOGS": f"{task_logs.FOLDER}/{self.run_id}/logs/{step.name}", **python.environment},
             tuning={name: value for name, value in tuned.items() if name not in of_cluster},
         )
         tags = filter(None, [records.tag(self.run_id), step.properties.get(_TAGS, of_cluster.get(_TAGS))])
-        words += [*streaming.generic_options(step, target), "-D", f"{_TAGS}={','.join(tags)}"]
-        return words + streaming.other_options(step, target, self.output(step.name))
+        last = {_TAGS: ",".join(tags)}
+        if _QUEUE in step.properties and _QUEUES not in of_cluster:  # Another cluster's queue.
+            last[_QUEUE] = "default"
+        if isinstance(step, JavaStep):
+            return self._java_command(step, target, last)
+        client = ["-D", "hdev.client=resident"] if is_fast and tuning.may_reuse_jvms(step) else []
+        generic = [*client, *streaming.generic_options(step, target), *streaming.as_options(last)]
+        return ["mapred", "streaming", *generic, *streaming.other_options(step, target, self.output(step.name))]
+
+    def _java_command(self, step: JavaStep, target: streaming.Target, last: Mapping[str, str]) -> list[str]:
+        target = replace(target, cmdenv={**target.cmdenv, "JAVA_HOME": "/opt/hadoop/logged"})
+        shipped = shipment.folder(self.run_id)
+        generic, rest = java.driver_arguments(step, target, shipped, self.output(step.name), self._as_one)
+        inputs = (path for given in step.inputs for path in self._tops(given))
+        guard = {"fs.hdfs.impl": "hdev.InputGuard", **{f"hdev.input.{n}": path for n, path in enumerate(inputs)}}
+        return ["hadoop", java.DRIVER, *generic, *streaming.as_options({**guard, **last}), *rest]
+
+    def _tops(self, given: StepInput) -> list[str]:
+        if isinstance(given, LocalInput) and len(given.tops) > 1:
+            return [f"{self.mirror(given)}/files"]
+        return list(self.paths(given))
+
+    def _as_one(self, inputs: Sequence[StepInput]) -> str:
+        paths = [literal(path) for given in inputs for path in self._tops(given)]
+        return paths[0] if len(paths) == 1 else "/{" + ",".join(path[1:] for path in paths) + "}"
 
     def _uri(self, side: Attachment) -> str:
         if isinstance(side.source, Hdfs):

@@ -7,12 +7,39 @@
 # STREAMING_JAR  the Streaming jar, where `mapred streaming` does not find it
 #
 # The workers must have: @NEEDS@
-# shellcheck disable=SC2034  # Not every job's steps use every variable.
+# shellcheck disable=SC2034,SC2317  # Not every job's steps use every variable and function.
 set -euo pipefail
 
 fail() {
   echo "$*" >&2
   exit 2
+}
+
+# Arguments: the jar to make, more class path, and the sources.
+compile() {
+  mkdir "$1.classes"
+  javac -encoding UTF-8 -proc:none -nowarn -g -sourcepath '' -classpath "$(hadoop classpath):$2" -d "$1.classes" "${@:3}"
+  jar cf "$1" -C "$1.classes" .
+}
+
+# Many Java programs exit with 0 however their job ended.
+require_success() {
+  hadoop fs -test -e "$1/_SUCCESS" || hadoop fs -test -e "$1/*/_SUCCESS" || fail "No job has finished writing $1."
+}
+
+# One glob for several paths.
+as_one() {
+  local path joined=
+  for path; do
+    [[ $path != hdfs://* ]] || path=/${path#hdfs://*/}
+    [[ $path == /* ]] || path=/user/${HADOOP_USER_NAME:-$(id -un)}/$path
+    joined+=,${path#/}
+  done
+  echo "/{${joined#,}}"
+}
+
+list_files() {
+  hadoop fs -ls -R "$1" | sed -nE 's/^-([^ ]+ +){7}//p' | grep -v '/[_.][^/]*$'
 }
 
 [ $# -ge 2 ] || fail "Usage: $0 INPUT OUTPUT [-D NAME=VALUE ...]"

@@ -1,7 +1,7 @@
 """What one run holds from its planning to its end. The cluster is started only when something needs it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from hdev.errors import UsageError
 from hdev.executors import shipment
 from hdev.executors.shipment import Shipment
 from hdev.executors.tether import Tether
-from hdev.jobs import loading
+from hdev.jobs import locating
 from hdev.jobs.options import PathLike
 from hdev.jobs.sources import Hdfs
 from hdev.planning.plan import JOB_ARCHIVE, Code
@@ -69,11 +69,11 @@ class Session:
         tether = self.held.enter_context(Tether(self.engine, namenode, run_id, f"{task_logs.FOLDER}/{run_id}"))
         return Shipment(tether, run_id, self.scratch / JOB_ARCHIVE)
 
-    def describe_mrjob(self, code: Code, arguments: Sequence[str]) -> dict[str, Any]:
+    def describe_mrjob(self, code: Code, arguments: Sequence[str], host: Mapping[str, Any]) -> dict[str, Any]:
         self.shipment.send_code()
         self.provide_python(code)
         self.shipment.check_syntax(code)
-        return self.shipment.describe_mrjob(code, arguments)
+        return self.shipment.describe_mrjob(code, arguments, host)
 
     def provide_python(self, code: Code) -> None:
         pythons.provide(self.engine, self.project, self.cluster.found.id, self.cluster.layout.image_tag, code.python)
@@ -88,9 +88,9 @@ class RunSession(Session):
 
     @cached_property
     def _started(self) -> tuple[ReadyCluster, Recorder, Tether]:
-        path = loading.locate(self._job, self.project.root / self.settings.jobs)
+        path = locating.locate(self._job, self.project.root / self.settings.jobs)
         cluster = self.held.enter_context(self.connection.lifecycle.for_job(self.connection.flags))
-        run = Run(self.run_id, loading.name_of(path), str(path if path.is_dir() else path.parent), time.time())
+        run = Run(self.run_id, locating.name_of(path), str(locating.folder_of(path)), time.time())
         recorder = self.held.enter_context(Recorder(self.connection.home(cluster), run))
         tether = Tether(self.engine, cluster.found.namenode, self.run_id, shipment.folder(self.run_id))
         return cluster, recorder, self.held.enter_context(tether)
@@ -127,5 +127,5 @@ class LocalSurroundings:
     def home_if_running(self) -> None:
         return None
 
-    def describe_mrjob(self, code: Code, arguments: Sequence[str]) -> dict[str, Any]:
+    def describe_mrjob(self, code: Code, arguments: Sequence[str], host: Mapping[str, Any]) -> dict[str, Any]:
         raise UsageError("--local does not run mrjob jobs.", f"mrjob has its own: python {code.mrjob} -r local INPUT")

@@ -12,15 +12,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from hdev import bundled
+from hdev import bundled, wording
 from hdev.errors import JobFailed, UsageError
+from hdev.executors import java
 from hdev.executors.tether import Tether
 from hdev.jobs import dialect, packing
+from hdev.jobs.mrjob.steps import TASK_HELPER
 from hdev.jobs.sources import Local
-from hdev.planning.plan import JOB_ARCHIVE, WRAPPER, Attachment, Code, Plan
-from hdev.results import diagnosis, task_logs
+from hdev.planning.plan import JOB_ARCHIVE, WRAPPER, Attachment, Code, JavaStep, Plan
+from hdev.results import diagnosis, java_diagnosis, task_logs
 
-_HELPERS = (WRAPPER, "check_syntax.py", "describe_mrjob.py")
+_HELPERS = (WRAPPER, TASK_HELPER, "check_syntax.py", "describe_mrjob.py")
 # Runs a command in a copy of the job. Its words are arguments, never part of this text.
 _IN_JOB = 'cd "$0" && { [ -d job ] || { mkdir job && tar -xf ../hdev_job.tar -C job; }; } && cd job && exec "$@"'
 
@@ -67,15 +69,16 @@ class Shipment:
         for script in scripts:
             if b"\0" in (code.folder / script).read_bytes():
                 raise UsageError(
-                    f"{task_logs.shown(code.folder) / script} is saved as UTF-16, which Python cannot run.",
+                    f"{wording.path(code.folder) / script} is saved as UTF-16, which Python cannot run.",
                     "Save it as UTF-8.",
                 )
-        done = self._in_job(code, "check_syntax.py", scripts)
+        done = self._run_helper(code, "check_syntax.py", scripts)
         if done.returncode:
             raise diagnosis.syntax_failure(code, done.stdout or done.stderr)
 
-    def describe_mrjob(self, code: Code, arguments: Sequence[str]) -> dict[str, Any]:
-        done = self._in_job(code, "describe_mrjob.py", [str(code.mrjob), *arguments])
+    def describe_mrjob(self, code: Code, arguments: Sequence[str], host: Mapping[str, Any]) -> dict[str, Any]:
+        self._send({"shipped/host.json": io.BytesIO(json.dumps(host).encode())}, [], [])
+        done = self._run_helper(code, "describe_mrjob.py", ["../host.json", str(code.mrjob), *arguments])
         _, marker, description = done.stdout.rpartition("\nhdev-mrjob ")
         if marker:
             return dict(json.loads(description.partition("\n")[0]))
@@ -87,17 +90,35 @@ class Shipment:
                 'It must end with: if __name__ == "__main__": YourJob.run()',
             )
         # The frames of hdev's own helper would only distract.
-        trace = done.stderr.splitlines()
+        trace = done.stderr.replace(f"{folder(self.run_id)}/job/", "").splitlines()
         own = next((number for number, line in enumerate(trace) if f'File "{code.mrjob}"' in line), 1)
         stderr = "\n".join(["Traceback (most recent call last):", *trace[own:]])
-        stderr = stderr.replace(f"{folder(self.run_id)}/job/", "")
         shown = diagnosis.excerpt(task_logs.with_own_paths(code.folder, stderr))
         raise JobFailed(f"{code.mrjob} failed before its first step:\n\n{shown}\n", diagnosis.cure(code, stderr))
 
-    def _in_job(self, code: Code, helper: str, arguments: Sequence[str]) -> "subprocess.CompletedProcess[str]":
-        shipped = folder(self.run_id)
-        words = ["sh", "-c", _IN_JOB, shipped, code.python.executable, "-B", f"{shipped}/{helper}", *arguments]
-        done = self._tether.capture(words, code.python.environment)
+    def compile(self, code: Code, step: JavaStep) -> None:
+        jars = ":".join(f"../{side.shipped_as}" for side in step.libjars)
+        sources = (f"./{name}" for name in step.sources)
+        done = self._capture(["hdev-compile", f"../{java.built_jar(step)}", jars, *sources], {})
+        if done.returncode:
+            raise java_diagnosis.compile_failure(code, step, done.stdout + done.stderr)
+
+    def in_job(self, command: Sequence[str], variables: Mapping[str, str]) -> list[str]:
+        """The command, as it runs in a copy of the job."""
+        assignments = [f"{name}={value}" for name, value in variables.items()]
+        return ["sh", "-c", _IN_JOB, folder(self.run_id), "env", *assignments, *command]
+
+    def file_log(self, step: JavaStep, started: float, text: str) -> None:
+        """Keeps what a program printed, beside the logs of its tasks."""
+        content = io.BytesIO(f"\n{text}".encode())
+        self._send({f"logs/{step.name}/{started:.6f}.main.program.log": content}, [], [])
+
+    def _run_helper(self, code: Code, helper: str, arguments: Sequence[str]) -> "subprocess.CompletedProcess[str]":
+        return self._capture([code.python.executable, "-B", f"../{helper}", *arguments], code.python.environment)
+
+    def _capture(self, command: Sequence[str], variables: Mapping[str, str]) -> "subprocess.CompletedProcess[str]":
+        words = self.in_job(command, variables)
+        done = self._tether.capture(words)
         out, err = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
         return subprocess.CompletedProcess(words, done.returncode, out, err)
 

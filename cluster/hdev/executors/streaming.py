@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from hdev.jobs import properties
 from hdev.jobs.commands import Program
-from hdev.planning.plan import WRAPPER, Attachment, StepInput, StreamingStep
+from hdev.jobs.mrjob.steps import TASK_HELPER
+from hdev.planning.plan import WRAPPER, Attachment, Code, StepInput, StreamingStep
 
 _PLAIN = "/=:,+@-_.[]*?"
 # Streaming puts the list of inputs in one variable, which Linux limits.
@@ -24,6 +25,8 @@ class Target:
     uri: Callable[[Attachment], str]
     # Hadoop globs: a literal path must go through `webhdfs.literal`.
     globs: Callable[[StepInput], list[str]]
+    # For a step that reads the names of its input's files.
+    list_of_files: str
     cmdenv: Mapping[str, str] = field(default_factory=dict)
     # These change no result, and give way to the plan's.
     tuning: Mapping[str, str] = field(default_factory=dict)
@@ -41,6 +44,10 @@ def generic_options(step: StreamingStep, target: Target) -> list[str]:
         chosen.setdefault("stream.jobconf.truncate.limit", str(_LONGEST_VARIABLE))
     if target.leaves_reducers_open(step):
         chosen[properties.REDUCES] = str(step.reducers)
+    return as_options(chosen)
+
+
+def as_options(chosen: Mapping[str, str]) -> list[str]:
     return [word for name, value in chosen.items() for word in ("-D", f"{name}={value}")]
 
 
@@ -50,7 +57,8 @@ def other_options(step: StreamingStep, target: Target, output: str) -> list[str]
         words += ["-archives", ",".join(_aliased(target, side, "archive") for side in step.archives)]
     if step.libjars:
         words += ["-libjars", ",".join(map(target.uri, step.libjars))]
-    words += [word for given in step.inputs for path in target.globs(given) for word in ("-input", path)]
+    globs = [path for given in step.inputs for path in target.globs(given)]
+    words += [word for path in ([target.list_of_files] if step.reads_names else globs) for word in ("-input", path)]
     words += ["-output", output]
     if not target.leaves_reducers_open(step):  # This beats any -D.
         words += ["-numReduceTasks", str(step.reducers)]
@@ -63,8 +71,13 @@ def other_options(step: StreamingStep, target: Target, output: str) -> list[str]
         if role == "mapper" or step.reducers or target.leaves_reducers_open(step):
             command = " ".join([target.python, "-ES", WRAPPER, *wrapper_arguments(step, role, program, awkward)])
             words += [f"-{role}", command if program.words else program.text]
-    classes = {"partitioner": step.partitioner, "inputformat": step.inputformat, "outputformat": step.outputformat}
-    return words + [word for name, value in {**classes, "io": step.io}.items() if value for word in (f"-{name}", value)]
+    others = {name: getattr(step, name) for name in ("partitioner", "inputformat", "inputreader", "outputformat", "io")}
+    return words + [word for name, value in others.items() if value for word in (f"-{name}", value)]
+
+
+def helpers(code: Code) -> list[str]:
+    """hdev's own scripts, which go with each task."""
+    return [WRAPPER, TASK_HELPER] if code.mrjob else [WRAPPER]
 
 
 def wrapper_arguments(step: StreamingStep, role: str, program: Program, environment: Mapping[str, str]) -> list[str]:

@@ -1,9 +1,11 @@
-"""Runs one `mapred streaming` command in the namenode's container, and watches over it."""
+"""Runs the command of one step in the namenode's container, and watches over it."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
+
+from docker.utils.socket import STDOUT
 
 from hdev.engine import daemons, inventory, readiness
 from hdev.engine.daemons import Daemons
@@ -14,7 +16,7 @@ from hdev.errors import HdevError
 from hdev.events import Activity, Note, Progress
 from hdev.executors.client_log import ClientLog
 from hdev.executors.tether import Output, Tether
-from hdev.planning.plan import StreamingStep
+from hdev.planning.plan import JavaStep, PlannedStep
 from hdev.results.task_logs import Task
 
 _STALL_SECONDS = 30
@@ -41,13 +43,13 @@ def stall_reason(application: Mapping[str, Any], tasks: Sequence[Task]) -> str:
 
 
 class Submission:
-    """`tasks` gives the step's tasks so far. `on_submitted` is told the application's id."""
+    """`tasks` gives the step's tasks so far. `on_submitted` is told each application's id."""
 
     def __init__(
         self,
         engine: Engine,
         cluster: ReadyCluster,
-        step: StreamingStep,
+        step: PlannedStep,
         tether: Tether,
         tasks: Callable[[], Sequence[Task]],
         on_submitted: Callable[[str], None],
@@ -79,25 +81,27 @@ class Submission:
         """False if the client said nothing in that time."""
         answer = self._tether.receive(seconds)
         if isinstance(answer, Output):
+            # Hadoop logs to stderr, and a program's own lines must not come between.
+            is_own = isinstance(self._step, JavaStep) and answer.stream == STDOUT
             for line in answer.data.decode(errors="replace").removesuffix("\n").split("\n"):
-                self.log.feed(line)
+                (self.log.feed_printed if is_own else self.log.feed)(line)
         else:
             self._exit_code = answer
         return answer is not None
 
     def _watch(self, deadline: float | None) -> int:
-        shown, announced = None, False
+        shown, announced = None, 0
         checked, stalls_at = time.monotonic(), time.monotonic() + _STALL_SECONDS
         while self._exit_code is None:
             self._take(0.2)
             now = time.monotonic()
-            if self.log.application_id and not announced:
-                announced = True
-                self._on_submitted(self.log.application_id)
+            for application_id in self.log.application_ids[announced:]:
+                announced += 1
+                self._on_submitted(application_id)
             if self.log.progress and self.log.progress != shown:
                 shown, stalls_at = self.log.progress, now + _STALL_SECONDS
                 self._engine.listener(Progress("map", shown[0], 100))
-                if self._step.reducers:
+                if isinstance(self._step, JavaStep) or self._step.reducers:
                     self._engine.listener(Progress("reduce", shown[1], 100))
             if deadline and now > deadline:
                 raise TimedOut
@@ -108,7 +112,10 @@ class Submission:
             if now > stalls_at:
                 stalls_at = now + 10
                 application = self._daemons.application(self.log.application_id or "none")
-                self._say_once(f"{self._step.label} {stall_reason(application, self._tasks())}")
+                reason = stall_reason(application, self._tasks())
+                if isinstance(self._step, JavaStep) and application.get("state") != "ACCEPTED":
+                    reason = "is still at work. `hdev logs -f` shows what its tasks print, and Ctrl-C kills it."
+                self._say_once(f"{self._step.label} {reason}")
         return self._exit_code
 
     def _say_once(self, text: str) -> None:

@@ -5,7 +5,7 @@ import os
 import queue
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO, NamedTuple, Self
 
@@ -61,16 +61,13 @@ class Tether:
             said = (done.stdout + done.stderr).decode(errors="replace")
             raise failure(f"Files could not be copied into {self._container}", said)
 
-    def start(self, words: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+    def start(self, words: Sequence[str]) -> None:
         """`receive` then gives the command's output, and at last its exit code."""
-        variables = [f"{name}={value}" for name, value in (env or {}).items()]
-        self._engine.echo_exec(self._container, words, [f"--env={variable}" for variable in variables])
-        self._request(["run", *(["env", *variables] if variables else []), *words])
+        self._engine.echo_exec(self._container, words)
+        self._request(["run", *words])
 
-    def capture(
-        self, words: Sequence[str], env: Mapping[str, str] | None = None
-    ) -> "subprocess.CompletedProcess[bytes]":
-        self.start(words, env)
+    def capture(self, words: Sequence[str]) -> "subprocess.CompletedProcess[bytes]":
+        self.start(words)
         return self._collect()
 
     def receive(self, seconds: float | None = None) -> Output | int | None:

@@ -8,14 +8,16 @@ import msgspec
 
 from hdev import wording
 from hdev.errors import UsageError
-from hdev.jobs import commands
+from hdev.jobs import commands, dialect, drafts
 
 _ROLE_WORDS = {
     "mapper": re.compile(r"map|maper|\w*mappers?|mapper\w*"),
     "reducer": re.compile(r"red|reduce|\w*reducers?|reducer\w*|\w{2,}reduce"),
     "combiner": re.compile(r"combine|\w*combiner\w*"),
 }
-_MRJOB = re.compile(rb"(?m)^class\s+\w+\s*\(.*\bMR\w*\b|^\s*(from|import)\s+mrjob\b[^\0]*\.run\(\)")
+_LAUNCHES = re.compile(rb"(?m)^[^#\n]*((hadoop|yarn|mapred|\$\S+) +(jar|streaming)\b|\s-mapper\s)")
+# As file managers and browsers name a second one.
+_COPY = re.compile(r"(?i)\(\d+\)|\bcopy\b|[ _-](old|bak|backup|orig)\b")
 _READS_STDIN = re.compile(rb"stdin|fileinput|\binput\(|raw_input\(|/dev/fd/0|open\(0")
 _LARGEST_SCRIPT = 1 << 20
 
@@ -55,9 +57,31 @@ def _belongs(combiner: str, mapper: str, reducer: str) -> bool:
     return rest(combiner, word) == rest(mapper, "map(p?er)?") == rest(reducer, "reducer?|red")
 
 
-def is_mrjob(path: Path) -> bool:
-    source = path.read_bytes() if path.suffix == ".py" and path.stat().st_size < _LARGEST_SCRIPT else b""
-    return _MRJOB.search(source) is not None and b"mrjob" in source
+def is_mrjob(folder: Path, name: str) -> bool:
+    """It has a class that derives from mrjob's, perhaps through other files or through a package; or it runs one."""
+    source = _source(folder / name) if name.endswith(".py") else b""
+    classes = re.findall(rb"(?m)^[ \t]*class\s+(\w+)\s*\(([^)]*)", source)
+    runs = re.findall(rb"(?m)^[^#\n]*?\b([A-Z]\w*)(?:\(\))?\.run\(\)", source)
+    if not (classes or runs):
+        return False
+    code = b"\n".join(_source(folder / module) for module in dialect.modules(folder, [name]))
+    parents: dict[bytes, set[bytes]] = {}
+    for child, bases in re.findall(rb"(?m)^[ \t]*class\s+(\w+)\s*(?:\(([^)]*))?", code):
+        parents.setdefault(child, set()).update(re.findall(rb"(\w+)\s*(?:,|$)", bases))
+    for original, alias in re.findall(rb"(?m)(?:import|,)\s+(\w+)\s+as\s+(\w+)", code):
+        parents.setdefault(alias, set()).add(original)
+    family = [*(child for child, _ in classes), *runs]
+    for member in family:
+        family += parents.get(member, set()).difference(family)
+    if b"MRJob" in family:
+        return True
+    # Its base class is not in the folder. Streaming's scripts read stdin, and mrjob's have these methods.
+    has_steps = re.search(rb"def (mapper|reducer|steps)\w*\(self", source) and not _READS_STDIN.search(code)
+    return bool(has_steps and any(child in runs and bases.strip() for child, bases in classes))
+
+
+def is_launch_script(path: Path) -> bool:
+    return path.suffix != ".py" and _LAUNCHES.search(_source(path)) is not None
 
 
 def survey(folder: Path, names: Collection[str], left_out: Mapping[str, str]) -> Scripts:
@@ -68,14 +92,13 @@ def survey(folder: Path, names: Collection[str], left_out: Mapping[str, str]) ->
     }
     imports = b"\n".join(line for text in sources.values() for line in re.findall(rb"(?m)^\s*(?:from|import) .*", text))
     imported = {word.decode(errors="replace") for word in re.findall(rb"[^\s.,()]+", imports)}
-    mrjobs = [name for name in sources if is_mrjob(folder / name)]
+    mrjobs = [name for name in sources if is_mrjob(folder, name)]
     by_role: dict[str, list[str]] = {role: [] for role in _ROLE_WORDS}
     unnamed = []
     for name, text in sources.items():
         reads = _READS_STDIN.search(text) is not None or name.endswith(".awk")
         is_module = PurePosixPath(name).stem in imported
-        is_driver = not name.endswith(".py") and re.search(rb"(?m)^[^#\n]*(hadoop|mapred) +(jar|streaming)", text)
-        if name in mrjobs or (is_module and not reads) or is_driver:
+        if name in mrjobs or (is_module and not reads) or is_launch_script(folder / name):
             continue
         role = role_of(name)
         if not reads and (role == "combiner" or _is_named_by_chance(name, text, sources)):
@@ -162,26 +185,27 @@ def _are_apart(mapper: str | None, reducer: str | None, unnamed: Collection[str]
 
 def _draft(scripts: Scripts) -> str:
     """A job.toml for a numbered series. Such steps often do not chain in order, so it is never run unasked."""
-    steps: dict[int, dict[str, str]] = {}
+    found: dict[int, dict[str, list[str]]] = {}
     for role in ("mapper", "reducer"):
         for name in scripts.by_role[role]:
-            number = re.search(r"(\d+)\D*$", name)
-            steps.setdefault(int(number[1]) if number else -1, {}).setdefault(role, name)
-    for step in steps.values():
-        own = [name for name in scripts.by_role["combiner"] if len(step) == 2 and _belongs(name, **step)]
-        if len(own) == 1:
-            step["combiner"] = own[0]
-    if len(steps) < 2 or max(steps) < 0:
+            if not _COPY.search(stem := PurePosixPath(name).stem):
+                number = re.search(r"(\d+)\D*$", stem) or re.search(r"(\d+)\D*$", name)
+                found.setdefault(int(number[1]) if number else -1, {}).setdefault(role, []).append(name)
+    if len(found) < 2:
         return ""
-    tables = (
-        "[[steps]]\n" + "".join(f"{role} = {_toml_text(name)}\n" for role, name in steps[number].items())
-        for number in sorted(steps)
-    )
-    return "\nIf they are steps of one pipeline, check this draft and save it as job.toml:\n\n" + "\n".join(tables)
-
-
-def _toml_text(name: str) -> str:
-    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    tables = [[drafts.comment("A guess from the numbers in the names alone: that these are steps, and in this order.")]]
+    for position, (_, names) in enumerate(sorted(found.items())):
+        step = {role: candidates[0] for role, candidates in names.items()}
+        own = [name for name in scripts.by_role["combiner"] if len(step) == 2 and _belongs(name, **step)]
+        step |= {"combiner": own[0]} if len(own) == 1 else {}
+        guesses = [
+            f"the {role}, which may as well be {wording.some(rest)}" for role, (_, *rest) in names.items() if rest
+        ]
+        guesses += [f"that it has no {role}" for role in ("mapper", "reducer") if role not in step]
+        guesses += ['that it reads the step before; input = "@input" would read the job\'s own'] if position else []
+        remarks = [drafts.comment(f"Guessed: {guess}.") for guess in guesses]
+        tables.append(["[[steps]]", *remarks, *(f"{role} = {drafts.text(name)}" for role, name in step.items())])
+    return drafts.offer("\nIf they are steps of one pipeline, check this draft and", tables)
 
 
 def _is_script(path: Path) -> bool:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MOST_BYTES = 100_000_000
 MOST_FILES = 10_000
+LITTER = "is litter"
 _WRITTEN_BY_JOBS = r"part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst|lzo|avro))?|_SUCCESS"
 _OUTPUT_FILE = re.compile(rf"{_WRITTEN_BY_JOBS}|\.({_WRITTEN_BY_JOBS})\.crc")
 
@@ -88,7 +89,7 @@ def _reason_to_leave(path: Path, folder: Path, data: Collection[Path], is_folder
     if path.name.startswith("."):
         return "is a dot-file"
     if is_litter(path.name) or path.name == "node_modules" or not (is_folder or path.is_file()):
-        return "is litter"
+        return LITTER
     if path.is_symlink():
         target = path.resolve()
         if not target.is_relative_to(folder) or path.parent.resolve().is_relative_to(target):

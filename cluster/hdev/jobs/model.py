@@ -6,6 +6,8 @@ from pathlib import Path
 from hdev.jobs.commands import Program
 from hdev.jobs.sources import Hdfs, JobInput, Local, Source, StepOutput
 
+ROLES = ("mapper", "combiner", "reducer")
+
 
 @dataclass(frozen=True)
 class SideFile:
@@ -16,14 +18,28 @@ class SideFile:
 
 
 @dataclass(frozen=True)
+class JavaProgram:
+    """From a jar or from `sources`, which are relative to the job. With neither, it is one of Hadoop's own."""
+
+    main: str
+    jar: Local | None = None
+    sources: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Step:
+    """It has a mapper, or else it is a Java program."""
+
     name: str
-    mapper: Program
+    mapper: Program | None = None
+    java: JavaProgram | None = None
     reducer: Program | None = None
     combiner: Program | None = None
     reducers: int | None = None
     partitioner: str | None = None
     inputformat: str | None = None
+    inputreader: str | None = None
     outputformat: str | None = None
     io: str | None = None
     sort_values: bool = False
@@ -38,6 +54,8 @@ class Step:
     properties: dict[str, str] = field(default_factory=dict)
     # The mapper would take bytes that are not UTF-8 for Latin-1, in silence.
     check_utf8: bool = False
+    # Each mapper gets one file's name, and fetches the file itself.
+    reads_names: bool = False
 
     def programs(self) -> dict[str, Program]:
         roles = {"mapper": self.mapper, "combiner": self.combiner, "reducer": self.reducer}
@@ -58,6 +76,10 @@ class Job:
     bundled: bool = False
     mrjob: str | None = None
     output_protocol: str | None = None
+    # False for a jar that was named alone, which may lie anywhere.
+    ships_folder: bool = True
+    # What the user should know of how it was read.
+    notes: tuple[str, ...] = ()
 
     def scripts(self) -> list[str]:
         """Its Python programs, relative to its folder."""

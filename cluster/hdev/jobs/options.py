@@ -25,8 +25,12 @@ class JobOptions(TypedDict, total=False):
     reducers: int | None
     partitioner: str | None
     inputformat: str | None
+    inputreader: str | None
     outputformat: str | None
     io: str | None
+    main: str | None
+    streaming: str | Sequence[str] | None
+    launch: bool
     sort_values: bool
     whole_files: bool
     files: Paths | Mapping[str, PathLike] | None
@@ -59,8 +63,12 @@ class StepTable(msgspec.Struct):
     reducers: Annotated[int, msgspec.Meta(ge=0)] | None = None
     partitioner: str | None = None
     inputformat: str | None = None
+    inputreader: str | None = None
     outputformat: str | None = None
     io: str | None = None
+    jar: str | None = None
+    main: str | None = None
+    args: list[str] = []
     sort_values: bool = False
     whole_files: bool = False
     input: str | list[str] = []
@@ -74,15 +82,16 @@ class StepTable(msgspec.Struct):
 class JobTable(StepTable):
     python: str | None = None
     mrjob: str | None = None
-    args: list[str] = []
     steps: list[dict[str, object]] = []
 
 
-# These describe one step, so a pipeline cannot take them as a whole.
-ONE_STEP_KEYS = (
-    *("mapper", "reducer", "combiner", "reducers"),
-    *("partitioner", "inputformat", "outputformat", "io", "sort_values"),
+STREAMING_KEYS = (
+    *("mapper", "reducer", "combiner"),
+    *("partitioner", "inputformat", "inputreader", "outputformat", "io", "sort_values"),
 )
+# These describe one step, so a pipeline cannot take them as a whole.
+ONE_STEP_KEYS = (*STREAMING_KEYS, "reducers", "jar", "main")
+SIDE_KEYS = ("files", "archives", "libjars")
 
 
 class _Plain(msgspec.Struct):
@@ -94,13 +103,18 @@ class _Plain(msgspec.Struct):
     force: bool | None = None
     raw: bool | None = None
     local: bool | None = None
+    launch: bool | None = None
+
+
+def require_known(given: Mapping[str, Any], known: type) -> None:
+    names = known.__annotations__
+    if unknown := sorted(given.keys() - names.keys()):
+        raise UsageError(f"There is no option {unknown[0]}.", nearest(unknown[0], names).strip())
 
 
 def checked(given: Mapping[str, Any], known: type) -> RunOptions:
     """Keywords as a program gave them. `known` is `JobOptions` or `RunOptions`."""
-    names = known.__annotations__
-    if unknown := sorted(given.keys() - names.keys()):
-        raise UsageError(f"There is no option {unknown[0]}.", nearest(unknown[0], names).strip())
+    require_known(given, known)
     plain = {name: value for name, value in given.items() if name in _Plain.__struct_fields__}
     timeout = tomlfile.convert(plain, _Plain, "The run's options").timeout
     if timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT:
@@ -113,6 +127,10 @@ def checked(given: Mapping[str, Any], known: type) -> RunOptions:
     if given.get("force") and not outputs:
         raise UsageError("--force replaces the folder that --output names, and there is none.", "Leave it out.")
     return cast(RunOptions, {**given, "args": words(given.get("args")), "output": outputs[0] if outputs else None})
+
+
+def is_set(table: StepTable, key: str) -> bool:
+    return getattr(table, key) is not None and getattr(table, key) is not False
 
 
 def listed(paths: Paths | None) -> list[str]:

@@ -14,6 +14,7 @@ from hdev.jobs.model import Job
 def _job_files(job: Job, manifest: Manifest) -> Iterator[tuple[str, bytes, bool]]:
     """Each file's name, its bytes, and whether it may be executed."""
     programs = {program.script for step in job.steps for program in step.programs().values()}
+    programs |= {name for step in job.steps if step.java for name in step.java.sources}
     for script in filter(None, programs):
         if script not in manifest.sizes:
             reason = manifest.why_missing(script) or "is missing"
@@ -30,6 +31,8 @@ def _job_files(job: Job, manifest: Manifest) -> Iterator[tuple[str, bytes, bool]
             # The kernel and the shells trip over what Windows editors add. Python reads CRLF as LF anyway,
             # and keeps its mark, which tells Python 2 the encoding.
             data = (data if path.suffix == ".py" else text).replace(b"\r\n", b"\n")
+        elif path.suffix == ".java":
+            data = text
         yield name, data, is_script or data.startswith(b"\x7fELF") or bool(path.stat().st_mode & 0o100)
 
 

@@ -19,6 +19,14 @@ _SHAPES_RECORDS = re.compile(
     r"(stream|textinputformat|num)\.|mapreduce\.(input|output|partition|fieldsel|map\.output\.key)\."
     r"|mapreduce\.job\.(maps$|reduces$|name$|output\.)"
 )
+# What suits a command to its cluster.
+_TUNES = re.compile(
+    r"(yarn|dfs|fs|ipc|net|hadoop|ha|tez|hive|abaci|hce)\.|io\.(sort|file|compression)|stream\.(memory|tmpdir)"
+    r"|mapred(uce)?\.(.*[._])?(memory|opts|vcores|capacity|queue(name)?|priority|timeout|speculative|(max-?)?attempts"
+    r"|slowstart|shuffle|sort|jvm|ubertask|running|framework|jobtracker|tracker|tasktracker|client|userlog|acl-\w+-job"
+    r"|ulimit|application|over)(\.|$)"
+    r"|mapreduce\.(job\.(name|maps|tags|user\.name)$|map\.output\.compress)"
+)
 
 
 @cache
@@ -31,8 +39,22 @@ def current(*layers: Mapping[str, str]) -> dict[str, str]:
     return {new_names().get(name, name): value for layer in layers for name, value in layer.items()}
 
 
+def variable_in_place_of(name: str) -> str | None:
+    """The variable that a task has for a property that a script asks for by an old name, or with its dots."""
+    variables = {re.sub(r"\W", "_", old): re.sub(r"\W", "_", new) for old, new in new_names().items()}
+    plain = re.sub(r"\W", "_", name)
+    return variables.get(plain) or (plain if plain != name and is_hadoops_own(name) else None)
+
+
 def is_hadoops_own(name: str) -> bool:
     return _HADOOPS_OWN.match(name) is not None
+
+
+def only_tunes(name: str, among: Mapping[str, str]) -> bool:
+    """Whether a job gives the same records without it. That holds for a codec too, which only its cluster may have."""
+    output = "mapreduce.output.fileoutputformat.compress"
+    has_foreign_codec = not among.get(f"{output}.codec", "org.apache.").startswith("org.apache.")
+    return _TUNES.match(name) is not None or (has_foreign_codec and name.startswith(output))
 
 
 def of_jobs(cluster: Mapping[str, str]) -> dict[str, str]:

@@ -18,7 +18,7 @@ from hdev.jobs.options import RunOptions, Text, listed
 from hdev.jobs.sources import Hdfs, JobInput, Local, Source
 from hdev.planning import data_sets
 from hdev.planning.finding import Finder
-from hdev.planning.plan import HdfsInput, Input, LocalInput, StreamingStep
+from hdev.planning.plan import HdfsInput, Input, JavaStep, LocalInput, PlannedStep
 from hdev.planning.surroundings import Surroundings
 from hdev.storage import formats, index
 from hdev.storage.formats import Conversion
@@ -141,7 +141,7 @@ class Resolver:
             listener(Note(f"Input: {label} ({wording.counted(len(sizes), 'file')}, {wording.size(sum(sizes))})"))
 
 
-def require_text(steps: Iterable[StreamingStep], around: Surroundings) -> None:
+def require_text(steps: Iterable[PlannedStep], around: Surroundings) -> None:
     """Refuses each file that a step would cut into nonsense lines, or would read only in part."""
     read_as_text = {id(given): given for step in steps if _reads_text(step) for given in step.inputs}
     for given in read_as_text.values():
@@ -171,7 +171,12 @@ def _require_stored_text(hdfs: WebHdfs, is_raw: bool, entry: Entry) -> None:
     formats.require_ending(name, lambda size: b"".join(hdfs.read(entry, max(0, entry.size - size), size)))
 
 
-def _reads_text(step: StreamingStep) -> bool:
+def _reads_text(step: PlannedStep) -> bool:
+    """A Java program is taken to, as most do."""
+    if isinstance(step, JavaStep):
+        return True
+    if step.reads_names:
+        return False
     kind = step.inputformat or "TextInputFormat"
     return step.io not in ("rawbytes", "typedbytes") and kind.endswith("TextInputFormat") and "Sequence" not in kind
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ WRAPPER = "hdev_task.py"
 JOB_ARCHIVE = "hdev_job.tar"
 # Hadoop skips `_a.txt` even when it is named directly. The task wrapper takes this prefix off again.
 VISIBLE = "hdev-visible."
+# Among a Java program's arguments: all of its input, or the one with that number.
+INPUT_ARGUMENT = re.compile(r"@input(\d*)")
 
 
 class LocalInput(Value, frozen=True, tag="local input"):
@@ -67,11 +70,25 @@ class Attachment(Value, frozen=True, tag="side file"):
     source: Local | Hdfs | StepOutput
 
 
-class StreamingStep(Value, frozen=True, tag="streaming"):
+class _Step(Value, frozen=True):
     name: str
     # For messages, and for Hadoop's pages.
     label: str
     inputs: tuple[StepInput, ...]
+    whole_files: bool
+    files: tuple[Attachment, ...]
+    archives: tuple[Attachment, ...]
+    libjars: tuple[Attachment, ...]
+    cmdenv: Mapping[str, str]
+    # Under their new names: what hdev sets for the sake of the step, and what the user asked for, which wins.
+    implied_properties: Mapping[str, str]
+    properties: Mapping[str, str]
+
+    def attachments(self) -> tuple[Attachment, ...]:
+        return (*self.files, *self.archives, *self.libjars)
+
+
+class StreamingStep(_Step, frozen=True, tag="streaming"):
     mapper: Program
     combiner: Program | None
     reducer: Program | None
@@ -80,25 +97,35 @@ class StreamingStep(Value, frozen=True, tag="streaming"):
     reducers_are_fixed: bool
     partitioner: str | None
     inputformat: str | None
+    inputreader: str | None
     outputformat: str | None
     io: str | None
     sort_values: bool
-    whole_files: bool
     check_utf8: bool
-    files: tuple[Attachment, ...]
-    archives: tuple[Attachment, ...]
-    libjars: tuple[Attachment, ...]
-    cmdenv: Mapping[str, str]
-    # Under their new names: what hdev sets for the sake of the above, and what the user asked for, which wins.
-    implied_properties: Mapping[str, str]
-    properties: Mapping[str, str]
+    # Hadoop is given a list of the input's files, and each mapper one line of it.
+    reads_names: bool
 
     def programs(self) -> dict[str, Program]:
         roles = {"mapper": self.mapper, "combiner": self.combiner, "reducer": self.reducer}
         return {role: program for role, program in roles.items() if program}
 
+
+class JavaStep(_Step, frozen=True, tag="java"):
+    """A program that submits its own jobs: from a jar, from sources in the job, or else one of Hadoop's."""
+
+    main: str
+    jar: Attachment | None
+    sources: tuple[str, ...]
+    # A default for its jobs, which no property changes.
+    reducers: int | None
+    # With @input, @input1 and so on, and @output, where those go.
+    arguments: tuple[str, ...]
+
     def attachments(self) -> tuple[Attachment, ...]:
-        return (*self.files, *self.archives, *self.libjars)
+        return (*super().attachments(), *filter(None, [self.jar]))
+
+
+PlannedStep = StreamingStep | JavaStep
 
 
 class Code(Value, frozen=True, tag="code"):
@@ -118,7 +145,7 @@ class Code(Value, frozen=True, tag="code"):
 class Plan(Value, frozen=True, tag="plan"):
     job: str
     code: Code
-    steps: tuple[StreamingStep, ...]
+    steps: tuple[PlannedStep, ...]
     # The side files in HDFS, as they were found.
     side_entries: tuple[Entry, ...]
     output: Local | Hdfs | None

@@ -2,12 +2,16 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from hdev.errors import UsageError
 from hdev.events import Note
-from hdev.jobs import interpreter, loading, manifest, mrjob_steps, packing, sources
-from hdev.jobs.model import Job
+from hdev.jobs import interpreter, loading, manifest, packing, sources
+from hdev.jobs.model import Job, SideFile, Step
+from hdev.jobs.mrjob import asking
+from hdev.jobs.mrjob import steps as mrjob_steps
 from hdev.jobs.options import PathLike, RunOptions, listed
 from hdev.jobs.python import Python
 from hdev.jobs.sources import Hdfs, Local
@@ -31,10 +35,14 @@ def make(typed: PathLike, options: RunOptions, around: Surroundings, export_to: 
     code = _pack(job, python, [*resolver.local_data, *([output] if isinstance(output, Local) else [])], around)
 
     if job.mrjob:
-        job = mrjob_steps.expand(job, around.describe_mrjob(code, mrjob_steps.job_arguments(job)))
+        described = asking.describe(job, partial(around.describe_mrjob, code), around.listener)
+        job = mrjob_steps.expand(job, described, options.get("raw", False))
+    job = _without_doubles(job, code.manifest)
     side_entries = {} if export_to else _side_files_in_hdfs(job, around)
     planned = steps.plan_all(job, resolved, side_entries, around.settings.properties)
 
+    for step in planned:
+        steps.require_placed_inputs(step)
     inputs.require_text(planned, around)
     if isinstance(output, Hdfs):
         home = around.home(output)
@@ -56,8 +64,11 @@ def _load(typed: PathLike, options: RunOptions, around: Surroundings) -> Job:
     job = loading.load(typed, around.project.root / around.settings.jobs, options)
     if job.bundled:
         around.listener(Note(f"{job.name} is hdev's bundled example."))
+    for note in job.notes:
+        around.listener(Note(note))
     if job.mrjob:
         around.listener(Note(f"Job: {job.mrjob} (mrjob)"))
+        asking.refuse_removed_names(job)
     else:
         for step in steps.plan_all(job, {}, {}, around.settings.properties):
             title = "Job" if len(job.steps) == 1 else f"Step {step.name}"
@@ -77,16 +88,33 @@ def _output(options: RunOptions) -> Local | Hdfs | None:
 
 def _pack(job: Job, python: Python, data: Sequence[Local], around: Surroundings) -> Code:
     """The job's folder, without the input and output that lie in it."""
-    scripts = [job.folder / name for name in job.scripts()]
+    programs = [step.java for step in job.steps if step.java]
+    scripts = [job.folder / name for name in (*job.scripts(), *(name for java in programs for name in java.sources))]
+    data = [*data, *(java.jar for java in programs if java.jar)]  # A jar travels by itself.
     found = (path for source in data for path in local_files.matches(source.path, source.base))
     left_out = [path for path in found if not any(script.is_relative_to(path.resolve()) for script in scripts)]
-    shipped = manifest.scan(job.folder, left_out)
+    shipped = manifest.scan(job.folder, left_out) if job.ships_folder else manifest.Manifest()
     manifest.check_size(job.folder, shipped)
     with (around.scratch / JOB_ARCHIVE).open("w+b") as archive:
         packing.write_archive(job, shipped, archive)
         archive.seek(0)
         digest = hashlib.file_digest(archive, "sha256").hexdigest()
     return Code(job.folder, shipped, digest, python, job.python is not None, tuple(job.scripts()), job.mrjob)
+
+
+def _without_doubles(job: Job, shipped: manifest.Manifest) -> Job:
+    """A script's task has the job's own files anyway, writable and with their line ends mended."""
+
+    def is_double(side: SideFile) -> bool:
+        lacking = (why for name, why in shipped.left_out.items() if name.startswith(f"{side.name}/"))
+        is_whole = side.name in shipped.sizes or (side.name in shipped.folders and set(lacking) <= {manifest.LITTER})
+        return is_whole and side.source == Local(str(job.folder / side.name))
+
+    def thinned(step: Step) -> Step:
+        has_wrapper = step.mapper and all(program.words for program in step.programs().values())
+        return replace(step, files=tuple(side for side in step.files if not is_double(side))) if has_wrapper else step
+
+    return replace(job, steps=tuple(map(thinned, job.steps)))
 
 
 def _side_files_in_hdfs(job: Job, around: Surroundings) -> dict[Hdfs, Entry]:

@@ -3,19 +3,23 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from hdev import wording
 from hdev.errors import UsageError
 from hdev.jobs import properties
-from hdev.jobs.model import Job, SideFile, Step
+from hdev.jobs.model import JavaProgram, Job, SideFile, Step
+from hdev.jobs.options import SIDE_KEYS
 from hdev.jobs.sources import Hdfs, Local, Source
-from hdev.planning.plan import Attachment, StepInput, StreamingStep
+from hdev.planning.plan import INPUT_ARGUMENT, Attachment, JavaStep, PlannedStep, StepInput, StreamingStep
 from hdev.storage.webhdfs import Entry
 
 SMALLEST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
 # The properties from which those for sorted values are worked out.
 KEY_FIELDS = "stream.num.map.output.key.fields"
 KEY_SEPARATOR = "stream.map.output.field.separator"
+_CUT_POINTS = "mapreduce.totalorderpartitioner.path"
+_ONE_LINE_EACH = "org.apache.hadoop.mapred.lib.NLineInputFormat"
 _ARCHIVE_ENDINGS = (".zip", ".jar", ".tar", ".tar.gz", ".tgz")  # All that YARN unpacks.
 
 
@@ -24,45 +28,60 @@ def plan_all(
     resolved: Mapping[Source, Sequence[StepInput]],
     in_hdfs: Mapping[Hdfs, Entry],
     cluster: Mapping[str, str],
-) -> tuple[StreamingStep, ...]:
+) -> tuple[PlannedStep, ...]:
     """`resolved` has what was found for sources, `in_hdfs` for side files. The others stay as they are."""
-    sides = dict.fromkeys(side for step in job.steps for side in step.side_files())
+    sides = dict.fromkeys(side for step in job.steps for side in (*step.side_files(), *_jar(step)))
     attachments = {side: _attachment(side, number, in_hdfs) for number, side in enumerate(sides, 1)}
-    planned = []
+    planned: list[PlannedStep] = []
     for number, step in enumerate(job.steps):
         found: list[StepInput] = []
         for source in job.inputs_of(number):
             found += resolved.get(source, [] if isinstance(source, Local) else [source])
-        planned.append(_plan(job, step, tuple(found), attachments, properties.of_jobs(cluster)))
+        asked = {**properties.of_jobs(cluster), **step.properties}
+        shared = _shared_fields(job, step, tuple(found), attachments, asked)
+        planned.append(_java(step, step.java, shared, attachments) if step.java else _streaming(job, step, shared))
     return tuple(planned)
 
 
-def summary(step: StreamingStep) -> str:
+def require_placed_inputs(step: PlannedStep) -> None:
+    """Where a Java program's arguments name single inputs, they must name each one."""
+    arguments = step.arguments if isinstance(step, JavaStep) else ()
+    named = {found[1] for found in map(INPUT_ARGUMENT.fullmatch, arguments) if found}
+    given = {str(number) for number in range(1, len(step.inputs) + 1)}
+    if absent := named - given - {""}:
+        raise UsageError(
+            f"{step.label} has {wording.counted(len(given), 'input')}, so there is no @input{min(absent)}.",
+            "Give each its own --input, or list them under `input` in job.toml.",
+        )
+    if named and "" not in named and (unused := given - named):
+        raise UsageError(f"The arguments of {step.label} leave an input out.", f"Add @input{min(unused)} to them.")
+
+
+def summary(step: PlannedStep) -> str:
+    if isinstance(step, JavaStep):
+        return f"{step.main} (Java{f', from {step.jar.name}' if step.jar else ''})"
     if not step.reducers:
         return f"mapper {step.mapper.text}, map-only"
     roles = [f"{role} {program.text}" for role, program in step.programs().items()]
+    roles += [] if step.reducer else ["sorted with no reducer"]
     return ", ".join([*roles, wording.counted(step.reducers, "reducer")] if step.reducers > 1 else roles)
 
 
-def _plan(
+def _jar(step: Step) -> list[SideFile]:
+    return [SideFile(step.java.jar.absolute.name, step.java.jar)] if step.java and step.java.jar else []
+
+
+def _shared_fields(
     job: Job,
     step: Step,
     inputs: tuple[StepInput, ...],
     attachments: Mapping[SideFile, Attachment],
-    of_cluster: Mapping[str, str],
-) -> StreamingStep:
-    asked = {**of_cluster, **step.properties}
-    reducers, fixed = _reducers(job, step, asked)
-    asked.pop(properties.REDUCES, None)
+    asked: Mapping[str, str],
+) -> dict[str, Any]:
     if asked.get("mapreduce.framework.name", "yarn") != "yarn":
         raise UsageError(
             "mapreduce.framework.name would run the job in local mode, with no YARN application.",
             "Leave it out. `--local` is the quick check without YARN.",
-        )
-    if reducers == 0 and step.combiner and not job.mrjob:
-        raise UsageError(
-            f"The combiner {step.combiner.text} would never run, since {step.name} is map-only.",
-            "Give a reducer too, or `--reducers 1`; or turn it off with `--combiner none`.",
         )
     for side in step.archives:
         _require_archive(side)
@@ -73,31 +92,83 @@ def _plan(
         # Hadoop's own 2 would cut even a tiny file in half, and with it a header or a record of several lines.
         properties.MAPS: "1",
         **(_whole_files(step, asked) if step.whole_files else {}),
-        **(_sorted_values(step, asked, reducers) if step.sort_values else {}),
     }
+    return {
+        "name": step.name,
+        "label": label,
+        "inputs": inputs,
+        "whole_files": step.whole_files,
+        **{key: tuple(attachments[side] for side in getattr(step, key)) for key in SIDE_KEYS},
+        "cmdenv": step.cmdenv,
+        "implied_properties": {name: value for name, value in implied.items() if name not in asked},
+        "properties": asked,
+    }
+
+
+def _streaming(job: Job, step: Step, shared: dict[str, Any]) -> StreamingStep:
+    assert step.mapper
+    asked = shared["properties"]
+    reducers, fixed = _reducers(job, step, asked)
+    asked.pop(properties.REDUCES, None)
+    if reducers == 0 and step.combiner and not job.mrjob:
+        raise UsageError(
+            f"The combiner {step.combiner.text} would never run, since {step.name} is map-only.",
+            "Give a reducer too, or `--reducers 1`; or turn it off with `--combiner none`.",
+        )
+    _require_cut_points(step, asked, reducers)
+    if step.sort_values:
+        sorting = _sorted_values(step, asked, reducers)
+        shared["implied_properties"] |= {name: value for name, value in sorting.items() if name not in asked}
     return StreamingStep(
-        name=step.name,
-        label=label,
-        inputs=inputs,
+        **shared,
         mapper=step.mapper,
         combiner=step.combiner,
         reducer=step.reducer,
         reducers=reducers,
         reducers_are_fixed=fixed,
         partitioner=step.partitioner or (properties.KEY_FIELD_PARTITIONER if step.sort_values else None),
-        inputformat=step.inputformat,
+        inputformat=_ONE_LINE_EACH if step.reads_names else step.inputformat,
+        inputreader=step.inputreader,
         outputformat=step.outputformat,
         io=step.io,
         sort_values=step.sort_values,
-        whole_files=step.whole_files,
         check_utf8=step.check_utf8,
-        files=tuple(attachments[side] for side in step.files),
-        archives=tuple(attachments[side] for side in step.archives),
-        libjars=tuple(attachments[side] for side in step.libjars),
-        cmdenv=step.cmdenv,
-        implied_properties={name: value for name, value in implied.items() if name not in asked},
-        properties=asked,
+        reads_names=step.reads_names,
     )
+
+
+def _java(
+    step: Step, program: JavaProgram, shared: dict[str, Any], attachments: Mapping[SideFile, Attachment]
+) -> JavaStep:
+    arguments = list(program.arguments)
+    if "@output" not in arguments:
+        arguments += ["@output"] if any(map(INPUT_ARGUMENT.fullmatch, arguments)) else ["@input", "@output"]
+    for side in (*step.files, *step.archives):
+        if not re.fullmatch(r"[\w.-]+", side.name, re.ASCII):
+            raise UsageError(f"Hadoop cannot give a Java task a file named {side.name}.", "Rename it with PATH#NAME.")
+    if step.reducers is not None:
+        shared["properties"][properties.REDUCES] = str(step.reducers)
+    if program.main.startswith("org.apache.hadoop.") and (program.jar or program.sources):
+        shared["implied_properties"]["mapreduce.job.user.classpath.first"] = "true"  # Else Hadoop's own copy would run.
+    jar = next((attachments[side] for side in _jar(step)), None)
+    return JavaStep(
+        **shared,
+        main=program.main,
+        jar=jar,
+        sources=program.sources,
+        reducers=step.reducers,
+        arguments=tuple(arguments),
+    )
+
+
+def _require_cut_points(step: Step, asked: Mapping[str, str], reducers: int) -> None:
+    has_them = _CUT_POINTS in asked or any(side.name == "_partition.lst" for side in step.files)
+    if (step.partitioner or "").endswith("TotalOrderPartitioner") and reducers > 1 and not has_them:
+        raise UsageError(
+            "TotalOrderPartitioner reads the keys at which it cuts from a SequenceFile, which a Java program samples "
+            f"from the mappers' keys beforehand. {step.name} has no such file.",
+            f"With `--reducers 1`, the output is in total order. If you have the file, name it with -D {_CUT_POINTS}.",
+        )
 
 
 def _reducers(job: Job, step: Step, asked: Mapping[str, str]) -> tuple[int, bool]:

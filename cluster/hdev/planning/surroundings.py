@@ -1,6 +1,6 @@
 """What the planner may ask of the world."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -27,4 +27,4 @@ class Surroundings(Protocol):
 
     def home_if_running(self) -> Home | None: ...
 
-    def describe_mrjob(self, code: Code, arguments: Sequence[str]) -> dict[str, Any]: ...
+    def describe_mrjob(self, code: Code, arguments: Sequence[str], host: Mapping[str, Any]) -> dict[str, Any]: ...

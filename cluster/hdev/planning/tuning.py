@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from hdev.jobs import properties
-from hdev.planning.plan import StreamingStep
+from hdev.planning.plan import PlannedStep, StreamingStep
 
 # Up to here Java's optimising compiler would not pay back, nor would spreading a job over several workers.
 SMALL_BYTES = 4 << 20
@@ -37,11 +37,16 @@ def has_room_for_resident(largest_task_mb: int) -> bool:
     return largest_task_mb >= 512
 
 
-def may_reuse_jvms(step: StreamingStep) -> bool:
-    return not step.libjars and not any(map(_NEEDS_NEW_JVM.match, step.properties))
+def _has_own_classes(step: PlannedStep) -> bool:
+    """In one JVM, tasks would share their static fields, as they never do on a big cluster."""
+    return not isinstance(step, StreamingStep) or bool(step.libjars)
 
 
-def for_step(step: StreamingStep, input_bytes: int, input_files: int, cluster: Cluster) -> dict[str, str]:
+def may_reuse_jvms(step: PlannedStep) -> bool:
+    return not _has_own_classes(step) and not any(map(_NEEDS_NEW_JVM.match, step.properties))
+
+
+def for_step(step: PlannedStep, input_bytes: int, input_files: int, cluster: Cluster) -> dict[str, str]:
     """Properties that the user's own still override."""
     asked = properties.current(cluster.properties, step.properties)
     is_small = input_bytes <= SMALL_BYTES
@@ -54,7 +59,7 @@ def for_step(step: StreamingStep, input_bytes: int, input_files: int, cluster: C
         map_mb = properties.number(asked, "mapreduce.map.memory.mb") or cluster.task_mb
         tuned[_SORT_MB] = str(max(16, min(256, map_mb // 4)))
     fits_the_master = (
-        not step.libjars
+        not _has_own_classes(step)
         and not any(map(_NEEDS_CONTAINERS.search, asked))
         and (properties.number(asked, _SORT_MB) or 0) <= cluster.task_mb // 2
     )
@@ -63,7 +68,7 @@ def for_step(step: StreamingStep, input_bytes: int, input_files: int, cluster: C
     return tuned | _in_containers(step, is_small, asked, cluster)
 
 
-def _in_the_master(step: StreamingStep, is_small: bool, cluster: Cluster) -> dict[str, str]:
+def _in_the_master(step: PlannedStep, is_small: bool, cluster: Cluster) -> dict[str, str]:
     tuned = {
         "mapreduce.job.ubertask.enable": "true",
         **{f"mapreduce.job.ubertask.max{what}": str(2**31 - 1) for what in ("maps", "reduces")},
@@ -79,13 +84,13 @@ def _in_the_master(step: StreamingStep, is_small: bool, cluster: Cluster) -> dic
     return tuned
 
 
-def _in_containers(step: StreamingStep, is_small: bool, asked: Mapping[str, str], cluster: Cluster) -> dict[str, str]:
+def _in_containers(step: PlannedStep, is_small: bool, asked: Mapping[str, str], cluster: Cluster) -> dict[str, str]:
     tuned = {}
     if is_small:
         tuned["hdev.jit"] = "-XX:TieredStopAtLevel=1"
         if not any(name.startswith(_MASTER) for name in asked):
             tuned[f"{_MASTER}command-opts"] = f"-Xmx{min(512, cluster.task_mb) * 3 // 4}m -Xms96m"
-    elif step.reducer and step.reducer.words and not _sets_heap(asked):
+    elif isinstance(step, StreamingStep) and step.reducer and step.reducer.words and not _sets_heap(asked):
         # A script needs none of the JVM's heap, so what the shuffle holds need not go to disk first.
         tuned["mapreduce.reduce.input.buffer.percent"] = "0.7"
     return tuned

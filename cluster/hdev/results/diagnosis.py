@@ -1,12 +1,15 @@
 """Says why a step failed. The script's own words outrank Hadoop's."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from hdev import wording
 from hdev.errors import JobFailed, JobKilled
+from hdev.jobs import properties
 from hdev.planning.plan import Code
-from hdev.results.task_logs import Task, shown, with_own_paths
+from hdev.results.task_logs import Task, with_own_paths
 from hdev.storage.formats import is_compressed
 
 _SHOWN_LINES = 60
@@ -58,6 +61,14 @@ def cure(code: Code, stderr: str, source: str = "") -> str:
     end = "\n".join(stderr.rstrip().splitlines()[-4:])
     if "mrjob" in end and "mrjob.py" in code.manifest.sizes:
         return "The job's own mrjob.py hides the mrjob library. Rename it."
+    if code.mrjob and "among mrjob's records" in end:
+        return "Stdout carries the records from step to step. Print with file=sys.stderr, and read it in `hdev logs`."
+    if code.mrjob and re.search(r"JSONDecodeError|No JSON object", end) and "protocol.py" in stderr:
+        return "A line of its input is not JSON. If a task starts a program, send that one's stdout elsewhere."
+    if (name := re.search(r"KeyError: u?'([\w.]+)'", end)) and (new := properties.variable_in_place_of(name[1])):
+        return f"Hadoop 3 has no variable {name[1]}. Its name is {new}."
+    if resource := re.search(r"(?s)LookupError.*?Resource \W*(?:\d+m)?([\w/]+)\S* not found.*nltk", stderr[-3000:]):
+        return _missing_nltk_data(code, resource[1].rpartition("/")[2])
     if module := re.search(r"No module named '?([\w]+)", end):
         return _missing_module(code, module[1])
     if re.search(r"UnicodeDecodeError: 'utf-?8'", end) or (
@@ -72,10 +83,8 @@ def cure(code: Code, stderr: str, source: str = "") -> str:
         return (
             f"The script ran out of memory. mapreduce.map.memory.mb and .reduce.memory.mb set its share. {MORE_MEMORY}"
         )
-    if re.search(
-        r"no attribute '(mr|add_passthrough_option|add_file_option|configure_options)'|'Namespace' object", end
-    ):
-        return "mrjob 0.7 has MRStep in place of self.mr(), and configure_args in place of configure_options."
+    if code.mrjob and "'Namespace' object" in end:
+        return "A task sees the options that configure_args adds with add_passthru_arg or add_file_arg."
     if code.python.version != "2.7" and re.search(
         r"'(xrange|unicode|raw_input|has_key|iteritems|decode)'|call to 'print'", end
     ):
@@ -100,6 +109,8 @@ def hadoop_failure(step: str, complaints: Sequence[str], attempt: str) -> JobFai
         advice = "Only the cluster can raise that limit: `hdev up -D mapreduce.job.counters.max=1000`."
     elif "Timed out after" in text:
         advice = "The script was silent for longer than mapreduce.task.timeout. Have it write reporter:status: lines."
+    elif re.search(r"org\.apache\.hadoop\.mapreduce\.lib\S+ not org\.apache\.hadoop\.mapred\.", text):
+        advice = "Streaming takes the classes of Hadoop's older API. Give the one under org.apache.hadoop.mapred."
     elif "ClassNotFoundException" in text or "class not found" in text:
         advice = "Check the class's name, and add its jar with --libjars."
     elif "Broken pipe" in text or "Stream closed" in text:
@@ -123,12 +134,20 @@ def _name_the_encoding(source: str) -> str:
     )
 
 
+def _missing_nltk_data(code: Code, resource: str) -> str:
+    folder = shlex.quote(str(wording.path(code.folder) / "nltk_data"))
+    return (
+        "pip installs NLTK without its data. Fetch that into the job with "
+        f"`python -m nltk.downloader -d {folder} {resource}`, and add `--cmdenv NLTK_DATA=nltk_data`."
+    )
+
+
 def _missing_module(code: Code, module: str) -> str:
     for name in (module, f"{module}.py"):
         if reason := code.manifest.why_missing(name):
             return f"{name} was not shipped with the job, because it {reason}."
-    package = _PACKAGES.get(module, module)
+    package, listing = _PACKAGES.get(module, module), wording.path(code.folder) / "requirements.txt"
     return (
-        f"If {module} comes from a package, add the line `{package}` to {shown(code.folder) / 'requirements.txt'}. "
+        f"If {module} comes from a package, add the line `{package}` to {listing}. "
         "If it is your own, put it in the job's folder."
     )

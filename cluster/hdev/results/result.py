@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hdev.errors import UsageError
-from hdev.jobs import mrjob_steps
+from hdev.jobs.mrjob import protocols
 from hdev.results import outputs
 from hdev.storage import formats
 
@@ -50,7 +50,7 @@ class Result:
         """An mrjob job's keys and values, decoded by its output protocol."""
         if not self._protocol:
             raise UsageError("Only an mrjob job has records to decode.", "Use `pairs` or `lines`.")
-        return list(map(mrjob_steps.decoder(self._protocol), self.lines))
+        return list(map(protocols.decoder(self._protocol), self.lines))
 
     def download(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Copies the parts into a new local folder."""

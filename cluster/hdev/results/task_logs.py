@@ -1,12 +1,13 @@
 """What the task wrapper files for each script, as STEP/TIME.TASK.ROLE: its stderr (.log or .failed) and its report."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
+
+from hdev import wording
 
 FOLDER = "/task-logs"
 
@@ -75,10 +76,6 @@ def parse(files: Mapping[str, bytes]) -> list[Task]:
     return tasks
 
 
-def shown(folder: Path) -> Path:
-    return Path(os.path.relpath(folder)) if folder.is_relative_to(Path.cwd()) else folder
-
-
 def with_own_paths(folder: Path, text: str) -> str:
     """A task sees its scripts by relative names. The user knows them by the job's folder."""
-    return re.sub(r'(?m)^(\s*File ")([^/<"][^"]*)', lambda found: f"{found[1]}{shown(folder) / found[2]}", text)
+    return re.sub(r'(?m)^(\s*File ")([^/<"][^"]*)', lambda found: f"{found[1]}{wording.path(folder) / found[2]}", text)

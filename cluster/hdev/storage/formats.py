@@ -22,6 +22,10 @@ _USUAL_CHUNK, _LARGEST_CHUNK = 1 << 19, 1 << 23
 _UNPACK = "Unpack it and use the files inside; from a spreadsheet, save CSV."
 _RENAME = "Rename it, since Hadoop goes by the ending."
 _DECOMPRESS = "Decompress it with the tool that made it, such as `lz4 -d`; gzip or bzip2 can compress it again."
+_TO_CSV = (
+    "With pyarrow, `python -c 'import sys, pyarrow.csv, pyarrow.{0}; "
+    "pyarrow.csv.write_csv(pyarrow.{0}.read_table(sys.argv[1]), sys.argv[2])' FILE FILE.csv` makes CSV of it."
+)
 # Each takes more than the letters that a text could start with.
 _SIGNATURES = (
     (rb"PK\x03\x04", "a zip archive or an Office file (xlsx, docx)", _UNPACK),
@@ -36,8 +40,10 @@ _SIGNATURES = (
     (rb"7z\xbc\xaf\x27\x1c", "a 7z archive", _UNPACK),
     (rb"Rar!\x1a\x07", "a RAR archive", _UNPACK),
     (rb"\x89PNG\r\n\x1a|\xff\xd8\xff", "an image", "Take it out of the input."),
-    (rb"PAR1\x15", "a Parquet file", "Export it as text."),
-    (rb"SEQ\x06", "a SequenceFile", "Add --inputformat SequenceFileAsTextInputFormat."),
+    (rb"PAR1\x15", "a Parquet file", _TO_CSV.format("parquet")),
+    (rb"ORC[^\0]{0,200}[\0-\x08]", "an ORC file", _TO_CSV.format("orc")),
+    (rb"Obj\x01", "an Avro file", "With fastavro, `python -m fastavro FILE > FILE.jsonl` makes lines of JSON of it."),
+    (rb"SEQ\x06", "a SequenceFile", "For scripts, add --inputformat SequenceFileAsTextInputFormat."),
 )
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 

@@ -176,7 +176,11 @@ class WebHdfs:
         if found := self.matches(typed):
             return found
         local = os.path.exists(typed) and not os.path.isabs(typed)
-        cure = "That is a local path: `hdev put` copies it into HDFS." if local else "`hdev ls` shows what is there."
+        cure = (
+            "That is a local path: `hdev put` copies it into HDFS, and `--input` reads it where it is."
+            if local
+            else "`hdev ls` shows what is there."
+        )
         raise UsageError(f"HDFS has nothing at {self.absolute(typed)}.", cure)
 
     def _open(self, path: str, **window: str) -> Iterator[bytes]:

@@ -1,0 +1,91 @@
+"""Launch commands as a job.toml, which says what was guessed and what could not be read."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from hdev.jobs import drafts, relocation
+from hdev.jobs.launch import shell
+from hdev.jobs.launch.reading import UNREAD, Key, Launch
+from hdev.jobs.model import ROLES
+from hdev.jobs.relocation import UNKNOWN
+
+
+def as_flag(key: Key, value: str) -> str:
+    kind, name = key
+    flags = {"properties": ["-D", f"{name}={value}"], "cmdenv": ["--cmdenv", f"{name}={value}"]}
+    if kind == UNREAD:
+        return shell.shown(value)
+    if kind in ROLES and UNKNOWN.search(value):
+        value = " ".join(relocation.split(value))
+    if name and kind not in flags and value.rpartition("/")[2] != name:
+        value += f"#{name}"
+    return " ".join(shlex.quote(shell.shown(word)) for word in flags.get(kind, [f"--{kind}", value]))
+
+
+def of_one(launch: Launch) -> list[list[str]]:
+    """A job of one step finds by name the roles that it leaves out, so this names them all."""
+    roles = [
+        *([] if ("reducer", "") in launch.settings else ['reducer = "cat"']),
+        *([] if ("combiner", "") in launch.settings else ['combiner = "none"']),
+    ]
+    return [[drafts.comment(f"From {launch.source}."), *_lines(launch, {}), *roles]]
+
+
+def of_series(series: Sequence[Launch]) -> list[list[str]]:
+    tables = []
+    for number, launch in enumerate(series):
+        fed = {name: step for name, path in launch.side_paths.items() if (step := _writer(path, series[:number]))}
+        table = ["[[steps]]", drafts.comment(f"From {launch.source}."), f'name = "step-{number + 1}"']
+        if launch.in_loop:
+            table.append(drafts.comment("It stands in a loop there. Repeat this step for each further round."))
+        table += _input_lines(series, number)
+        if not {("reducer", ""), ("reducers", "")} & launch.settings.keys():
+            table.append("reducers = 1")
+        tables.append([*table, *_lines(launch, fed)])
+    return tables
+
+
+def _writer(path: str, earlier: Sequence[Launch]) -> str | None:
+    numbers = [number for number, launch in enumerate(earlier, 1) if launch.writes(path)]
+    return f"@step-{numbers[-1]}" if numbers else None
+
+
+def _input_lines(series: Sequence[Launch], number: int) -> Iterator[str]:
+    launch, names = series[number], []
+    for path, local in launch.inputs.items():
+        if writer := _writer(path, series[:number]):
+            names.append(writer)
+        elif not _reads_apart(series) or (path in series[0].inputs and not local):
+            names.append("@input")
+        else:
+            is_unread = number and not any(map(series[number - 1].feeds, series[number:]))
+            names.append(local or (f"@step-{number}" if is_unread else "@input"))
+            yield drafts.comment(f"A guess: no step above writes {shell.shown(path)}, so it is taken for {names[-1]}.")
+    if names:
+        yield f"input = [{', '.join(map(drafts.text, dict.fromkeys(names)))}]"
+
+
+def _reads_apart(series: Sequence[Launch]) -> bool:
+    """Whether its steps read different data from outside."""
+    outside = (
+        frozenset(path for path in launch.inputs if not _writer(path, series[:number]))
+        for number, launch in enumerate(series)
+    )
+    return len(set(filter(None, outside))) > 1
+
+
+def _lines(launch: Launch, fed: dict[str, str]) -> Iterator[str]:
+    """`fed` has the side files that an earlier step writes."""
+    for key, value in {**launch.settings, **{("files", name): step for name, step in fed.items()}}.items():
+        kind, name = key
+        doubt = None if kind == "files" and name in fed else launch.doubts.get(key)
+        if doubt:
+            yield drafts.comment(f"To fill in, since {doubt}: {as_flag(key, value)}")
+            if kind not in ROLES or kind not in launch.scripts:
+                continue
+            value = shlex.join(word for word in relocation.split(value) if not UNKNOWN.search(word))
+        if kind != "libjars":
+            left = f"{kind}.{drafts.text(name)}" if name else kind
+            yield f"{left} = {int(value) if kind == 'reducers' else drafts.text(value)}"
+    if jars := [drafts.text(path) for (kind, _), path in launch.settings.items() if kind == "libjars"]:
+        yield f"libjars = [{', '.join(jars)}]"

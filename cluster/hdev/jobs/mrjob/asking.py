@@ -1,0 +1,122 @@
+"""Asks an mrjob job what it is, through images/task/describe_mrjob.py, which it tells of this machine."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hdev import wording
+from hdev.errors import UsageError
+from hdev.events import Listener, Note
+from hdev.jobs import dialect
+from hdev.jobs.model import Job
+
+Ask = Callable[[Sequence[str], Mapping[str, Any]], dict[str, Any]]
+_CONF_NAMES = ("mrjob.conf", ".mrjob.conf")
+# mrjob 0.6 and 0.7 dropped these. Each pattern has what takes its place.
+_RENAMED = {
+    r"\bconfigure_options\b": "configure_args",
+    r"\bload_options\b": "load_args",
+    r"\badd_passthrough_option\b": "add_passthru_arg",
+    r"\badd_file_option\b": "add_file_arg",
+    r"\bself\.option_parser\b": "self.arg_parser",
+    r"""\btype\s*=\s*["'](int|float|str)(?:ing)?["']""": r"type=\1",
+    r"""\btype\s*=\s*["']choice["']""": "type=str",
+    r"\bself\.mr\(\s*([\w.]+)\s*,\s*([\w.]+)\s*\)": r"MRStep(mapper=\1, reducer=\2)",
+    r"\bself\.mr\(\s*([\w.]+)\s*(?=[,)])": r"MRStep(mapper=\1",
+    r"\bself\.mr\(": "MRStep(",
+}
+
+
+def refuse_removed_names(job: Job) -> None:
+    """mrjob never calls `configure_options`, so the job would run without its options."""
+    texts = {job.folder / name: _text(job.folder / name) for name in dialect.modules(job.folder, [str(job.mrjob)])}
+    code = re.sub(r"#.*", "", "\n".join(texts.values()))
+    has_old_options = "def configure_options" in code and "def configure_args" not in code
+    if not (has_old_options or ("self.mr(" in code and "def mr(" not in code)):
+        return
+    changes = []
+    for path, text in texts.items():
+        for number, line in enumerate(text.splitlines(), 1):
+            mended = line
+            for old, new in _RENAMED.items():
+                mended = re.sub(old, new, mended)
+            if mended != line:
+                changes.append(f"  {wording.path(path)}:{number}: {mended.strip()}")
+    imports = ", and add `from mrjob.step import MRStep`" if "self.mr(" in code else ""
+    example = "configure_options" if has_old_options else "self.mr"
+    raise UsageError(
+        f"{job.mrjob} uses names that mrjob has removed, such as {example}.",
+        f"Write these lines so{imports}:\n" + "\n".join(changes),
+    )
+
+
+def describe(job: Job, ask: Ask, listener: Listener) -> dict[str, Any]:
+    mapper = job.steps[0].mapper
+    arguments = list(mapper.words[2:]) if mapper else []
+    confs = {str(path): _conf(path) for path in _default_conf(job)}
+    while "needs" in (answer := ask(arguments, _this_machine(job, arguments, confs))):
+        confs[answer["needs"]] = _conf(Path(answer["needs"]))
+    _refuse_faults(job, answer)
+    if used := [str(wording.path(Path(path))) for path in answer["confs"]]:
+        listener(Note(f"Configuration: {wording.some(used)}"))
+    if answer["left_out"]:
+        names = wording.some(dict.fromkeys(answer["left_out"]), 30)
+        listener(Note(f"Left out, as hdev takes the place of mrjob's runners: {names}"))
+    return answer
+
+
+def _default_conf(job: Job) -> list[Path]:
+    beside = (folder / name for folder in ((job.folder / str(job.mrjob)).parent, job.folder) for name in _CONF_NAMES)
+    places = [os.environ.get("MRJOB_CONF", ""), *map(str, beside), "~/.mrjob.conf", "/etc/mrjob.conf"]
+    return [Path(os.path.abspath(path)) for path in map(os.path.expanduser, places) if os.path.isfile(path)][:1]
+
+
+def _this_machine(job: Job, arguments: Sequence[str], confs: Mapping[str, str]) -> dict[str, Any]:
+    """Of its variables, only those that mrjob could find in a path."""
+    texts = [*confs.values(), *arguments, _text(job.folder / str(job.mrjob))]
+    mentioned = {"HOME", *re.findall(r"\$\{?(\w+)", "\n".join(texts))} - {"PATH", "PYTHONPATH"}
+    return {
+        "folder": str(job.folder),
+        "cwd": os.getcwd(),
+        "variables": {name: os.environ[name] for name in mentioned & os.environ.keys()},
+        "default_conf": list(map(str, _default_conf(job))),
+        "confs": confs,
+    }
+
+
+def _conf(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
+    except OSError as error:
+        raise UsageError(f"mrjob's configuration {path} cannot be read: {error.strerror}.") from error
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _refuse_faults(job: Job, answer: Mapping[str, Any]) -> None:
+    if "bad_conf" in answer:
+        raise UsageError(
+            f"{wording.path(Path(answer['bad_conf']))} is no valid mrjob configuration: {answer['reason']}",
+            "It is YAML, with the options under `runners:` and `hadoop:`. `-- --no-conf` leaves it out.",
+        )
+    if "bad_options" in answer:
+        raise UsageError(f"mrjob refuses the options of {job.mrjob}: {answer['bad_options']}")
+    if "own_runner" in answer:
+        file, line, name = answer["own_runner"]
+        raise UsageError(
+            f"{wording.path(Path(file))}, line {line}, starts a runner of mrjob's own. "
+            "Hadoop runs this file for each task too, so that cannot work on a cluster.",
+            f'Under `if __name__ == "__main__":` write only `{name}.run()`. hdev prints the result.',
+        )
+    if answer["input_paths"]:
+        paths = " ".join(f"--input {shlex.quote(path)}" for path in answer["input_paths"])
+        raise UsageError("Input does not go after --.", f"Give it to hdev: {paths}")
+    if answer["output_dir"]:
+        raise UsageError("The output does not go after --.", f"Give it to hdev: --output {answer['output_dir']}")

@@ -1,0 +1,126 @@
+"""Runs one task of an mrjob job, on Python 2.7 or 3. It names a stray print(), and fetches the file for mapper_raw.
+
+Usage: hdev_mrjob.py SCRIPT [ARGUMENT...]
+"""
+
+import os
+import re
+import runpy
+import sys
+
+from mrjob.job import MRJob
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable, List, Optional, Tuple
+
+# hdev stages a file that Hadoop would skip under this prefix.
+VISIBLE = "hdev-visible."
+
+
+class WatchedStdout(object):
+    """mrjob writes its records to `buffer`. What comes through `write` is the job's own printing."""
+
+    def __init__(self, real):
+        # type: (Any) -> None
+        self.real, self.buffer = real, getattr(real, "buffer", real)
+        self.partial = self.place = ""
+        # Lines wait here until the job has said how the next script reads them.
+        self.unjudged = []  # type: List[Tuple[str, str]]
+        self.read = None  # type: Optional[Callable[[bytes], object]]
+        self.has_printed = False
+
+    def __getattr__(self, name):
+        # type: (str) -> Any
+        return getattr(self.real, name)
+
+    def write(self, text):
+        # type: (str) -> Any
+        if not self.partial:
+            frame = sys._getframe(1)
+            self.place = "%s, line %d," % (frame.f_code.co_filename, frame.f_lineno)
+        lines = (self.partial + text).split("\n")
+        self.partial = lines.pop()
+        self.unjudged += [(self.place, line) for line in lines]
+        self.judge()
+        return self.real.write(text)
+
+    def judge(self):
+        # type: () -> None
+        while self.read and self.unjudged:
+            place, line = self.unjudged.pop(0)
+            try:
+                self.read(line if isinstance(line, bytes) else line.encode("utf-8", "replace"))
+            except Exception:
+                sys.stderr.write("%s printed this among mrjob's records: %r\n" % (place, line[:200]))
+                sys.stderr.flush()
+                os._exit(1)  # The job's own `except` must not hide it.
+
+    def finish(self):
+        # type: () -> None
+        if self.partial:
+            self.unjudged.append((self.place, self.partial))
+        self.judge()
+
+    def count_as_output(self, line):
+        # type: (bytes) -> None
+        if not self.has_printed:
+            self.has_printed = True
+            sys.stderr.write("reporter:counter:hdev,Tasks that printed into the output,1\n")
+
+
+def fetch(listed):
+    # type: (str) -> List[str]
+    """The arguments of mapper_raw, from a line of the list of input files."""
+    import subprocess
+    import tempfile
+
+    from mrjob.cat import decompress
+
+    uri = listed.rstrip("\n").partition("\t")[2]
+    known = uri.replace("/" + VISIBLE, "/")
+    name = os.path.basename(known)
+    path = os.path.join(tempfile.mkdtemp(), re.sub(r"\.(gz|bz2)$", "", name))
+    with tempfile.TemporaryFile() as stored, open(path, "wb") as plain:
+        subprocess.check_call(["hadoop", "fs", "-cat", re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", uri)], stdout=stored)
+        stored.seek(0)
+        sys.stderr.write("Reading %s\n" % name)
+        plain.writelines(decompress(stored, name))
+    return [path, known]
+
+
+def execute(job, original=MRJob.execute):
+    # type: (MRJob, Callable[[MRJob], None]) -> None
+    options, steps = job.options, job._steps_desc()
+    role = "reducer" if options.run_reducer else "mapper"
+    order = job._script_step_mapping(steps)
+    if order.get(job._step_key(options.step_num, role), len(order)) >= len(order) - 1:
+        STDOUT.read = STDOUT.count_as_output
+    else:
+        STDOUT.read = job.internal_protocol().read
+    STDOUT.judge()
+    if options.run_mapper and steps[options.step_num].get("input_manifest"):
+        options.args = fetch(sys.stdin.read())
+    original(job)
+
+
+def without_own_frames(kind, error, trace):
+    # type: (Any, Any, Any) -> None
+    import traceback
+
+    frames = [frame for frame in traceback.extract_tb(trace) if not re.search(r"hdev_mrjob|runpy", frame[0])]
+    text = "".join(traceback.format_exception(kind, error, trace))
+    whole = "".join(traceback.format_tb(trace))
+    sys.stderr.write(text.replace(whole, "".join(traceback.format_list(frames))))
+
+
+if __name__ == "__main__":
+    sys.argv = sys.argv[1:]
+    sys.path[0] = os.path.dirname(os.path.abspath(sys.argv[0]))
+    STDOUT = sys.stdout = WatchedStdout(sys.stdout)
+    MRJob.execute, sys.excepthook = execute, without_own_frames
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    finally:
+        if not sys.exc_info()[0] or sys.exc_info()[0] is SystemExit:
+            STDOUT.finish()

@@ -1,0 +1,249 @@
+"""Launch commands, and options in Streaming's spelling."""
+
+import shlex
+import tomllib
+
+import pytest
+
+from generated_jobs import meaning
+from hdev import UsageError
+from hdev.jobs import loading
+from hdev.jobs.sources import Hdfs, JobInput, Local, StepOutput
+from support import WORDCOUNT
+
+COMPARE = "mapreduce.partition.keycomparator.options"
+START = "hadoop jar $HADOOP_HOME/hadoop-streaming-2.7.3.jar"
+PLAIN = f"{START} -input in -output out -mapper mapper.py -reducer reducer.py"
+OPTIONS = "-D mapred.text.key.comparator.options=-k1,1n -mapper 'python3 mapper.py 3' -reducer ./reducer.py"
+
+
+def load(folder, **options):
+    return loading.load(folder, folder / "no jobs", options)
+
+
+def words(step, role="mapper"):
+    return list(step.programs()[role].words[1:])
+
+
+def draft_of(folder, match, **options):
+    with pytest.raises(UsageError, match=match) as caught:
+        load(folder, **options)
+    return caught.value.cure.partition("job.toml:\n")[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("run.sh", f"{START} {OPTIONS} -input $1 -output $2"),
+        ("run.sh", f"\ufeffO=-k1,1n\r\nmapred streaming \\ \r\n {OPTIONS.replace('-k1,1n', '$O')} -input a\r\n"),
+        ("bin/go", f'#!/bin/bash\nrun() {{ $HADOOP jar $JAR "$@" -input a; }}\nrun {OPTIONS}'),
+        ("run.sh", f'docker exec -it namenode bash -c "{START} {OPTIONS}"'),
+        ("run.sh", f"ssh gateway <<END\n{START} {OPTIONS}\nEND"),
+        ("run.sh", f'CMD="{START} {OPTIONS}"\necho $CMD\neval $CMD'),
+        ("run.sh", f"# {PLAIN}\necho '{PLAIN}'\n{START} \\\n  # -numReduceTasks 9 \\\n  {OPTIONS}"),
+        ("run.sh", f"{START} {OPTIONS.replace(' mapper.py', ' /home/ada/job/mapper.py')} -file ~/job/mapper.py"),
+        ("Makefile", f"N ?= 3\nFLAGS = {OPTIONS.replace('.py 3', '.py $(N)')}\nrun:\n\t@{START} \\\n\t $(FLAGS)"),
+        ("README.md", f"It's easy:\n\n```sh\n$ {START} \\\n>  {OPTIONS} -input <your data>\n```\nThat's all."),
+        ("README.md", f"1. Type `{START} {OPTIONS}` and wait."),
+        ("README", f"ada@box:~/job$ {START}\n   {OPTIONS.replace(' -', '@-')}".replace("@-", "\n   -")),
+        ("readme.txt", f"{START} {OPTIONS}".replace("'p", "“p").replace("3'", "3”").replace(" -mapper", " –mapper")),
+        ("README.txt", f"{START} ^\r\n {OPTIONS}\r\n".encode("utf-16")),
+    ],
+)
+def test_p1_a_launch_command_is_read_however_it_is_written(job, name, text):
+    found = load(job(WORDCOUNT | {name: text if isinstance(text, bytes) else text.encode()}))
+    (step,) = found.steps
+    assert (step.properties, words(step), words(step, "reducer")) == (
+        {COMPARE: "-k1,1n"},
+        ["mapper.py", "3"],
+        ["reducer.py"],
+    )
+    assert found.notes[0].startswith(f"From {name}, line ")
+
+
+def test_nothing_is_executed(job, tmp_path):
+    mark = tmp_path / "ran"
+    script = f"touch {mark}\nX=$(touch {mark})\n{PLAIN} -jobconf mapred.job.name=`touch {mark}`"
+    load(job(WORDCOUNT | {"run.sh": script, "Makefile": f"X := $(shell touch {mark})\na:\n\t{PLAIN}".encode()}))
+    assert not mark.exists()
+
+
+def test_a_flag_beats_it_and_a_job_toml_stops_it(job):
+    folder = job(WORDCOUNT | {"run.sh": f"{START} {OPTIONS} -numReduceTasks $N -cmdenv A=1 -cmdenv B=$B"})
+    flags = {"reducers": 2, "cmdenv": {"B": "2"}}
+    step = load(folder, mapper="mapper.py", properties={"mapred.text.key.comparator.options": "-r"}, **flags).steps[0]
+    assert (step.reducers, step.cmdenv, step.properties) == (2, {"A": "1", "B": "2"}, {COMPARE: "-r"})
+    assert words(step) == ["mapper.py", "3"]
+    assert words(load(folder, mapper="mapper.py 4", **flags).steps[0]) == ["mapper.py", "4"]
+    assert words(load(folder, args="5", **flags).steps[0]) == ["mapper.py", "5"]
+    assert load(folder, launch=False).steps[0].properties == {}
+    assert load(job({"job.toml": ""})).steps[0].properties == {}
+
+
+def test_only_what_changes_the_result_is_taken(job):
+    tuning = "-D mapreduce.job.queuename=$Q -D mapred.job.map.memory.mb=99999 -D mapred.map.tasks=50 -verbose"
+    lzo = "-D mapred.output.compress=true -D mapred.output.compression.codec=com.hadoop.compression.lzo.LzopCodec"
+    found = load(job(WORDCOUNT | {"run.sh": f"{START} {tuning} {lzo} -D own=1 -mapper mapper.py -libjars hive.jar"}))
+    (step,) = found.steps
+    assert (step.properties, step.libjars, step.reducer, step.reducers) == ({"own": "1"}, (), None, 1)
+    assert "mapreduce.job.queuename" in found.notes[1]
+
+
+def test_side_files_are_found_again_in_the_job(job):
+    sides = "-files /home/ada/lists/stop.txt#stop,src/mapper.py -cacheFile hdfs://nn:9000/a/ids#ids,/b/far#far"
+    script = f"{START} {sides} -cacheArchive /py.tgz#py -mapper 'py/bin/python2.6 mapper.py' -reducer aggregate"
+    folder = job({"src/mapper.py": WORDCOUNT["mapper.py"], "lists/stop.txt": "", "x/ids": "", "run.sh": script})
+    (step,) = load(folder).steps
+    assert {side.name: side.source for side in step.side_files()} == {
+        "stop": Local(str(folder / "lists/stop.txt")),
+        "ids": Local(str(folder / "x/ids")),
+        "far": Hdfs("/b/far"),
+    }
+    assert (step.mapper.script, step.mapper.python_hint, step.reducer.text) == ("src/mapper.py", "2", "aggregate")
+
+
+def test_it_names_scripts_that_no_name_tells_and_other_mappers_do_not_count(job):
+    folder = job(
+        {"split.py": "", "add.py": "", "combiner.py": "", "run.sh": f"{START} -mapper split.py -reducer add.py"}
+    )
+    assert [program.script for program in load(folder).steps[0].programs().values()] == ["split.py", "add.py"]
+    found = load(job(WORDCOUNT | {"combiner.py": "", "run.sh": f"{START} -D a=1 -mapper split.py"}))
+    assert (found.steps[0].mapper.script, found.steps[0].properties) == ("mapper.py", {})
+    assert "another mapper" in found.notes[0]
+
+
+def test_two_spellings_of_one_command_agree_and_two_commands_do_not(job):
+    other = f"{START} -numReduceTasks 1 -file mapper.py -mapper 'python mapper.py' -reducer /app/reducer.py"
+    folder = job(WORDCOUNT | {"run.sh": PLAIN, "README.md": other})
+    assert load(folder).steps[0].reducer.script == "reducer.py"
+    job({"README.md": f"{PLAIN} -D a=1"})
+    draft = draft_of(folder, r"disagree.\n  run.sh, line 1: without that\n  README.md, line 1: -D a=1")
+    assert load(folder, properties={"a": 2}).steps[0].properties == {"a": "2"}
+    assert load(job({"job.toml": draft})).steps[0].properties == {}
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ("-numReduceTasks $N", r"--reducers '\$N': hdev cannot know \$N"),
+        ("-D top=$(cat n)", r"cannot know \$\(cat n\)"),
+        ("$MORE", r"cannot know \$MORE"),
+        ("-files gone.txt", "there is no file gone.txt"),
+        ("-conf site.xml", "cannot read that option"),
+        ("-combiner sum.py", "the job has no sum.py"),
+        ("-combiner 'reducer.py '$1", r"cannot know \$1"),
+    ],
+)
+def test_what_cannot_be_known_is_asked_with_a_draft_of_the_rest(job, options, reason):
+    folder = job(WORDCOUNT | {"run.sh": f"{START} -D a=1 {options} -mapper mapper.py -reducer reducer.py"})
+    draft = draft_of(folder, reason)
+    assert "# To fill in" in draft
+    assert load(job({"job.toml": draft})).steps[0].properties == {"a": "1"}
+
+
+def test_a_mapper_that_is_a_parameter_or_a_broken_script_is_asked_about(job):
+    folder = job(WORDCOUNT | {"run.sh": f"{START} -D a=1 -mapper $1 -reducer $2"})
+    draft_of(folder, r"cannot know \$1")
+    assert load(folder, mapper="mapper.py", reducer="reducer.py").steps[0].properties == {"a": "1"}
+    draft_of(job({"run.sh": f'echo "oops\n{START} {OPTIONS}\n'}), "cannot follow")
+
+
+SERIES = f"""
+    T=/tmp/$(date +%s)
+    {START} -input $1 -output $T/a -mapper mapper.py -reducer reducer.py
+    hadoop fs -getmerge $T/a counts.txt
+    for n in 1 2; do
+      {START} -files counts.txt#all -input "$T/a/part-*" -input $1 -output $T/b$n -mapper "top.py $n" -numReduceTasks 0
+    done
+    {START} -D a=1 -input $T/b1,$T/b2/ -output $2 -mapper cat -reducer top.py
+"""
+
+
+def test_commands_in_a_row_become_a_draft_that_is_wired_as_they_are(job):
+    folder = job(WORDCOUNT | {"top.py": "", "run.sh": SERIES})
+    draft = draft_of(folder, "4 Streaming commands in a row")
+    assert load(folder, mapper="mapper.py").steps[0].reducer.script == "reducer.py"
+    first, second, third, last = load(job({"job.toml": draft})).steps
+    assert [first.input, second.input] == [(JobInput(),), (StepOutput("step-1"), JobInput())]
+    assert [(side.name, side.source) for side in second.files] == [("all", StepOutput("step-1"))]
+    assert (words(third), third.reducers) == (["top.py", "2"], 0)
+    assert (last.input, last.properties) == ((StepOutput("step-2"), StepOutput("step-3")), {"a": "1"})
+
+
+def test_a_makefiles_steps_are_put_in_order_and_a_guess_is_called_one(job):
+    rules = f"top: count\n\t{START} -input b -output c -mapper top.py\ncount:\n\t{PLAIN.replace('out ', 'b ')}\n"
+    draft = draft_of(job(WORDCOUNT | {"top.py": "", "Makefile": rules.encode()}), "in a row")
+    assert [step["mapper"] for step in tomllib.loads(draft)["steps"]] == ["mapper.py", "top.py"]
+    assert "guess" not in draft
+    draft = draft_of(job({"Makefile": "", "run.sh": f"{PLAIN}\n{START} -input moved -mapper top.py"}), "in a row")
+    assert "A guess: no step above writes moved, so it is taken for @step-1." in draft
+
+
+def dry_run(cli, line):
+    return shlex.split(cli("run", "--dry-run", "--input", "a.txt", *shlex.split(line)).stdout)
+
+
+def test_p4_streamings_options_mean_what_hdevs_own_do(cli):
+    cli.write({"stop.txt": "", "lib.jar": "", "x.zip": "", "hdev.toml": 'profile = "stock"'})
+    classes = "-partitioner p.P -outputformat o.O -inputreader R,begin=<a> -io text"
+    shared = f"job -mapper mapper.py -reducer reducer.py -combiner reducer.py {classes} -cmdenv A=1 -libjars lib.jar"
+    pasted = f"{shared} -numReduceTasks 3 -Da=1 -D b=1 -jobconf b=2 -file stop.txt a.txt -archives x.zip#x"
+    own = f"{shared.replace(' -', ' --')} --reducers 3 -D a=1 -D b=2 --files stop.txt,a.txt --archives x.zip#x"
+    assert dry_run(cli, pasted) == dry_run(cli, own)
+
+
+def test_p4_the_job_may_be_left_out_and_paths_may_be_another_machines(cli, monkeypatch):
+    line = "run --local --input {}a.txt -file /home/ada/mapper.py -mapper /home/ada/mapper.py -reducer reducer.py"
+    assert cli(*line.format("").split(), "-file", "job/reducer.py").stdout == "a\t1\nb\t2\n"
+    elsewhere = cli.write({"elsewhere/x": ""}) / "elsewhere"
+    monkeypatch.chdir(elsewhere)
+    shipped = [
+        "-files",
+        "../job/mapper.py,../job/reducer.py",
+        "-mapper",
+        "python3.4 mapper.py",
+        "-reducer",
+        "reducer.py",
+    ]
+    assert cli("run", "--local", "--input", "../a.txt", *shipped).stdout == "a\t1\nb\t2\n"
+    cli("export", "-mapper", "../job/mapper.py", "-output", "/o", "-file", "x", "out")
+    assert (elsewhere / "out/run.sh").exists()
+
+
+def test_p4_a_whole_command_means_what_it_means_to_hadoop(cli):
+    cli.write({"job/run.sh": f"{PLAIN} -D a=1"})
+    done = cli("run", "job", "--local", "-input", f"file://{cli.folder}/a.txt", "-mapper", "mapper.py", "-verbose")
+    assert done.stdout == "a\t1\nb\t1\nb\t1\n"
+    assert "no use for them: -verbose" in done.stderr
+    assert "cannot honour hdfs:x{1,2}" in cli.error("run", "job", "--local", "-input", "x{1,2},y")
+
+
+def test_p4_another_clusters_queue_reaches_only_the_export(cli):
+    assert (
+        meaning(dry_run(cli, "job -Dmapred.job.queue.name=etl")[2:])["properties"]["mapreduce.job.queuename"]
+        == "default"
+    )
+    cli("export", "job", "out", "-Dmapred.job.queue.name=etl")
+    assert "queuename=etl" in (cli.folder / "out/run.sh").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run", "JOB is missing"),
+        ("export job", "DIR is missing"),
+        ("run job -mapper", "-mapper lacks its value"),
+        ("run job -jobconf a", "NAME=VALUE"),
+        ("run job -numReduceTasks two", "whole number"),
+        ("run job -conf a.xml", "-D NAME=VALUE"),
+        ("run job -input s3://a/b", "cannot reach"),
+        ("run job -mapper “python mapper.py”", "curly quotes"),
+        ("run job -reducer cat --reducer cat", "only one"),
+        ("run job -file gone.txt", "no file"),
+        ("run job --inputreader R --inputformat TextInputFormat", "ignores an inputreader"),
+        ("run job/run.sh", "launches a job"),
+    ],
+)
+def test_p4_slips(cli, line, message):
+    cli.write({"job/run.sh": PLAIN})
+    assert message in cli.error(*line.split())
