@@ -78,6 +78,9 @@ STEPS = """
 RAW = """
     def mapper_raw(self, path, uri):
         yield os.path.basename(uri), open(path).read()
+
+    def reducer(self, name, texts):
+        yield name, next(texts)
 """
 JAR = """
     INTERNAL_PROTOCOL = TextProtocol
@@ -85,10 +88,13 @@ JAR = """
 
     def steps(self):
         jar = os.environ["HADOOP_HOME"] + "/share/hadoop/mapreduce/hadoop-mapreduce-examples-3.4.2.jar"
-        return [JarStep(jar, args=["wordcount", GENERIC_ARGS, INPUT, OUTPUT]), MRStep(mapper=self.note)]
+        return [JarStep(jar, args=["wordcount", GENERIC_ARGS, INPUT, OUTPUT]), MRStep(mapper=self.note, reducer=self.first)]
 
     def note(self, _, line):
-        yield None, line
+        yield line, ""
+
+    def first(self, key, _):
+        yield key, 1
 """
 PRINTS = """
     def mapper(self, _, line):
@@ -131,6 +137,6 @@ CASES = {
             "job.py": "from common import Count\nclass Job(Count): FILES = ['common.py']\nJob.run()",
             "common.py": MRJOB.partition("if __name__")[0],
         },
-        ["--hadoop-args", "-D mapreduce.job.reduces=3"],
+        ["--hadoop-args=-D mapreduce.job.reduces=3"],
     ),
 }

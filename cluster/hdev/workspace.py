@@ -185,6 +185,11 @@ class Workspace:
             )
         if chosen.state != "running":
             raise daemons.death(self._engine, chosen)
+        if self.home != "/user/hadoop":
+            # Permissions are off, but a client changes those of its job's folder, and for that Hadoop does check.
+            hdfs = self._connection.home(cluster).hdfs
+            for folder in filter(hdfs.status, ("/tmp", "/tmp/hadoop-yarn", "/tmp/hadoop-yarn/staging")):
+                hdfs.open_to_all(folder)
         start = ["exec", f"--env=HADOOP_USER_NAME={posixpath.basename(self.home)}"]
         if chosen.role in ("namenode", "nodemanager"):
             start += [f"--user={cluster.layout.exec_user}", "--workdir=/app"]

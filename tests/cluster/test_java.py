@@ -25,7 +25,7 @@ def changed(*pairs):
 def test_a_compile_error_is_shown_before_anything_is_submitted(cli):
     cli.write({"job/WordLengths.java": EXAMPLE.replace("long total = 0;", "long total = 0"), "a.txt": "a"})
     message = cli.error("run", "job/WordLengths.java", "--input", "a.txt", code=1)
-    assert "\njob/WordLengths.java:30: error: ';' expected" in message
+    assert "\njob/WordLengths.java:31: error: ';' expected" in message
     assert cli.json("runs")[0]["application_ids"] == []
 
 
@@ -49,8 +49,8 @@ def test_a_program_cannot_delete_its_input_and_can_place_its_arguments(hadoop, j
     with pytest.raises(hdev.JobFailed, match=r"delete its own input(.|\n)*@input and @output"):
         hadoop.run(folder, input="hdfs:data", args=["5"])
     assert b"".join(hadoop.cat("data")) == b"ab"
-    several = write(tmp_path / "x", {"[1],.txt": "abc", "_b": "a"})
-    inputs = ["hdfs:data", several / "[1],.txt", several / "_b"]
+    several = write(tmp_path / "x", {"[1],{a}\\.txt": "abc", "_b": "a"})
+    inputs = ["hdfs:data", several / "[1],{a}\\.txt", several / "_b"]
     assert hadoop.run(folder, input=inputs, args="@input @output 5").lines == ["1\t1", "2\t1", "3\t1"]
 
 

@@ -1,6 +1,7 @@
 """mrjob jobs: what mrjob's own runner gives, and the cure where that fails."""
 
 import os
+import re
 import shlex
 import shutil
 
@@ -49,15 +50,23 @@ def test_a_job_gives_the_same_on_another_python(hadoop, mounted, tmp_path, name,
 
 @pytest.mark.full
 @pytest.mark.parametrize("name", ["settings", "steps", "mapper_raw", "jar step"])
-def test_p7_an_export_gives_the_same_with_the_python_that_it_is_told(hadoop, mounted, tmp_path, name):
+def test_an_export_gives_the_same(hadoop, mounted, tmp_path, name):
     files, arguments = CASES[name]
     os.chdir(write(mounted / "job", files))
     hadoop.put(write(tmp_path / "data", INPUT))
     hadoop.export(".", mounted / "out", args=arguments)
-    assert " python " not in (mounted / "out/run.sh").read_text()
-    done = hadoop.exec("env", "PYTHON=/usr/bin/python3.11", f"{mounted.name}/out/run.sh", "data", "result")
+    done = hadoop.exec(f"{mounted.name}/out/run.sh", "data", "result")
     assert done.returncode == 0, done.stderr
     assert b"".join(hadoop.cat("result")) == b"".join(hadoop.run(".", input="hdfs:data", args=arguments).chunks())
+
+
+@pytest.mark.full
+def test_p7_a_pre_filter_in_an_export_runs_on_the_python_that_it_is_told(hadoop, mounted, job, tmp_path):
+    body = "\ndef mapper_pre_filter(self):\n    return 'cat'\ndef mapper(self, _, line):\n    yield sys.executable, 1"
+    hadoop.put(write(tmp_path, {"a": "a"}) / "a")
+    hadoop.export(job({"job.py": script(body)}), mounted / "out")
+    hadoop.exec("env", "PYTHON=/usr/bin/python3.11", f"{mounted.name}/out/run.sh", "a", "result").check_returncode()
+    assert b"".join(hadoop.cat("result")) == b'"/usr/bin/python3.11"\t1\n'
 
 
 def test_mapper_raw_gets_each_file_whole_whatever_its_name_and_bytes(hadoop, job, tmp_path):
@@ -91,7 +100,7 @@ def test_p3_the_configuration_is_found_where_mrjob_looks_and_the_rest_is_named(c
 def test_p5_a_stray_print_is_named_and_its_cure_works(hadoop, job, old, new, line):
     with pytest.raises(hdev.JobFailed, match=rf"count.py, line {line}, printed .*'saw a'(.|\n)*file=sys.stderr"):
         hadoop.run(job({"count.py": MRJOB.replace(old, new)}), text="a")
-    cured = new.replace("print('saw', ", "print('saw', '', file=__import__('sys').stderr) or dict(a=")
+    cured = re.sub(r"(print\(.*?)\)", r"\1, file=__import__('sys').stderr)", new)
     assert hadoop.run(job({"count.py": MRJOB.replace(old, cured)}), text="a").records == [("a", 1)]
 
 

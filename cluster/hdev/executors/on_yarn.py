@@ -167,7 +167,7 @@ class _Runner:
             return
         if step.reads_names:
             names = (f"hdfs://{entry.path}\n" for given in stored for entry in given.files)
-            hdfs.write(placement.list_of_files(step), ["".join(names).encode()])
+            hdfs.write(placement.list_of_files(step), "".join(names).encode())
             record.origins[placement.list_of_files(step)] = "one file of the input"
         self._run_streaming(step, placement.command(step, sizes), submit)
 

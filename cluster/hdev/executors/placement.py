@@ -15,7 +15,7 @@ from hdev.results import records, task_logs
 from hdev.storage import formats
 from hdev.storage.home import short_hash
 from hdev.storage.local_files import is_hidden
-from hdev.storage.webhdfs import Entry, literal
+from hdev.storage.webhdfs import Entry, literal, one_glob
 
 _TAGS = "mapreduce.job.tags"
 _QUEUE, _QUEUES = "mapreduce.job.queuename", "yarn.scheduler.capacity.root.queues"
@@ -116,8 +116,7 @@ class Placement:
         return list(self.paths(given))
 
     def _as_one(self, inputs: Sequence[StepInput]) -> str:
-        paths = [literal(path) for given in inputs for path in self._tops(given)]
-        return paths[0] if len(paths) == 1 else "/{" + ",".join(path[1:] for path in paths) + "}"
+        return one_glob([path for given in inputs for path in self._tops(given)])
 
     def _uri(self, side: Attachment) -> str:
         if isinstance(side.source, Hdfs):

@@ -39,7 +39,7 @@ as_one() {
 }
 
 list_files() {
-  hadoop fs -ls -R "$1" | sed -nE 's/^-([^ ]+ +){7}//p' | grep -v '/[_.][^/]*$'
+  hadoop fs -ls -R "$(as_one "$1")" | sed -nE 's/^-([^ ]+ +){7}//p' | grep -v '/[_.][^/]*$'
 }
 
 [ $# -ge 2 ] || fail "Usage: $0 INPUT OUTPUT [-D NAME=VALUE ...]"

@@ -5,7 +5,7 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -77,7 +77,19 @@ def absolute(typed: str | os.PathLike[str], home: str) -> str:
 
 def literal(path: str) -> str:
     """A path as a Hadoop glob that matches only itself. Streaming splits at commas, except inside braces."""
-    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path).replace(",", "{\\,}")
+    return _escaped(path).replace(",", "{\\,}")
+
+
+def one_glob(paths: Sequence[str]) -> str:
+    """It matches just those absolute paths."""
+    if len(paths) == 1:
+        return literal(paths[0])
+    # Hadoop expands braces that hold a slash first, which takes one backslash off.
+    return "/{" + ",".join("." + re.sub(r"[\\,{}]", r"\\\g<0>", _escaped(path)) for path in paths) + "}"
+
+
+def _escaped(path: str) -> str:
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path)
 
 
 class WebHdfs:
@@ -214,6 +226,9 @@ class WebHdfs:
     def rename(self, source: str, target: str) -> None:
         """Replaces a file at `target` in one step."""
         self._call("PUT", source, {"op": "RENAME", "destination": target, "renameoptions": "OVERWRITE"})
+
+    def open_to_all(self, path: str) -> None:
+        self._call("PUT", path, {"op": "SETPERMISSION", "permission": "1777"})
 
     def make_folder(self, path: str) -> None:
         self._call("PUT", path, {"op": "MKDIRS"})

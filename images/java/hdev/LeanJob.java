@@ -1,4 +1,4 @@
-package hdev;
+package org.apache.hadoop.streaming;
 
 import java.io.IOException;
 import java.net.URI;
@@ -7,15 +7,17 @@ import java.util.List;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.TypeConverter;
-import org.apache.hadoop.streaming.StreamJob;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 
-/** Hadoop's Streaming client, sending nothing through HDFS that the workers have already. */
-final class LeanJob extends StreamJob {
+/**
+ * Hadoop's Streaming client, sending nothing through HDFS that the workers have already. It is in Hadoop's package,
+ * since Streaming looks for a class with a short name in the package of its client.
+ */
+public final class LeanJob extends StreamJob {
   private static final String TO_UPLOAD = "tmpfiles";
   private static final String SHARED_WITH_WORKERS = "file:/task-logs/";
 
-  ApplicationId application() {
+  public ApplicationId application() {
     return TypeConverter.toYarn(jobId_).getAppId();
   }
 

@@ -25,6 +25,10 @@ public final class LostAttempts {
   private static final Pattern FINAL =
       Pattern.compile("subprocess (failed|exited)|taskTimedOut: true|Fail task attempt \\S+ received");
 
+  /** An exception from a Java job's own code, other than one of input and output. */
+  private static final Pattern OWN_EXCEPTION = Pattern.compile(
+      "(?s)^Error: (?!java\\.(io|net|nio)\\.).*\\n\\tat (?!org\\.apache\\.|java|jdk|sun|hdev|com\\.google\\.)");
+
   private final Supplier<AppContext> context;
   private final AwakeClock clock;
   private final Map<TaskId, Set<String>> excusedCauses = new HashMap<>();
@@ -51,7 +55,7 @@ public final class LostAttempts {
       return true;
     }
     String diagnostics = String.join("\n", attempt.getDiagnostics());
-    if (FINAL.matcher(diagnostics).find()) {
+    if (FINAL.matcher(diagnostics).find() || OWN_EXCEPTION.matcher(diagnostics).find()) {
       return false;
     }
     // The same cause twice is no accident: a damaged input file, say.
