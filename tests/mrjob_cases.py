@@ -88,7 +88,8 @@ JAR = """
 
     def steps(self):
         jar = os.environ["HADOOP_HOME"] + "/share/hadoop/mapreduce/hadoop-mapreduce-examples-3.4.2.jar"
-        return [JarStep(jar, args=["wordcount", GENERIC_ARGS, INPUT, OUTPUT]), MRStep(mapper=self.note, reducer=self.first)]
+        count = JarStep(jar, args=["wordcount", GENERIC_ARGS, INPUT, OUTPUT])
+        return [count, MRStep(mapper=self.note, reducer=self.first)]
 
     def note(self, _, line):
         yield line, ""

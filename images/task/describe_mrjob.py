@@ -149,7 +149,7 @@ if __name__ == "__main__":
     os.remove(sys.argv[1])  # A configuration may hold the keys of a cloud.
     os.environ.update({native(name): native(value) for name, value in HOST["variables"].items()})
     sys.argv = [os.path.abspath(sys.argv[2])] + sys.argv[3:]
-    sys.path[:1] = [os.path.dirname(sys.argv[0]), HERE]
+    sys.path[:1] = [os.path.dirname(sys.argv[0]), HERE, os.path.join(os.path.dirname(HERE), "modules")]
     mrjob.conf._conf_object_at_path, mrjob.conf.glob = read_conf, NoGlob
     # So the script's own call of run() picks the class and parses the arguments.
     MRJob.execute, MRJob.make_runner = describe, refuse_own_runner

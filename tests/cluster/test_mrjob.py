@@ -116,7 +116,8 @@ def test_p6_the_lines_that_replace_removed_names_give_the_result(cli):
             super(Job, self).configure_options()
             self.add_passthrough_option("--least", type="int", default=1)
         def steps(self):
-            return [self.mr(self.split, self.add)]
+            return [self.mr(self.split,
+                            self.add)]
         def split(self, _, line):
             return ((word, 1) for word in line.split())
         def add(self, word, counts):
@@ -131,6 +132,15 @@ def test_p6_the_lines_that_replace_removed_names_give_the_result(cli):
         lines[int(number) - 1] = line.removesuffix(line.lstrip()) + text.strip()
     cli.write({"job.py": "\n".join(lines)})
     assert cli(*run).stdout == '"a"\ttrue\n"b"\tfalse\n'
+
+
+@pytest.mark.full
+def test_p2_a_base_class_outside_the_jobs_folder_is_found_and_its_cure_works(cli):
+    own = "import sys; sys.path.append('..')\nfrom common import Count\nclass Job(Count): pass\nJob.run()"
+    cli.write({"jobs/a/job.py": own, "jobs/common.py": MRJOB, "a.txt": "a"})
+    run = ("run", "jobs/a", "--input", "a.txt")
+    cure = cli.error(*run, code=1).partition("send it along: ")[2]
+    assert cli(*run, *cure.split()).stdout == '"a"\t1\n'
 
 
 def test_faults_before_the_first_step(hadoop, job):

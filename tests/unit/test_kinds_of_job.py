@@ -1,6 +1,7 @@
 """Telling mrjob and Java jobs by what they are, and what is refused before any cluster starts."""
 
 import io
+import re
 import subprocess
 import sys
 import zipfile
@@ -11,7 +12,7 @@ import pyarrow.parquet
 import pytest
 
 from hdev import UsageError
-from hdev.jobs import loading
+from hdev.jobs import interpreter, loading
 from support import MRJOB, WORDCOUNT
 
 BASE = "from mrjob.job import MRJob as Job\nclass Base(Job):\n    pass"
@@ -128,3 +129,24 @@ def test_p10_a_draft_says_what_it_guessed(job):
         load(job(dict.fromkeys(["map1.py", "map1b.py", "red1.py", "map2.py"], WORDCOUNT["mapper.py"])))
     for guess in ("numbers in the names alone", "may as well be map1b.py", "has no reducer", "reads the step before"):
         assert guess in caught.value.cure
+
+
+def test_p8_an_old_name_that_would_pass_for_unset_is_pointed_out(cli):
+    script = """
+        import os
+        os.getenv('mapred_cache_files'), os.environ.get('map_input_file'), 'mapred_job_name' in os.environ
+        os.environ.get('mapred_input_dir', 'mapreduce_input_fileinputformat_inputdir')
+    """
+    cli.write({"job/mapper.py": script})
+    said = cli("run", "job", "--dry-run", "--input", "a.txt").stderr
+    assert re.findall(r"It has (\w+)", said) == ["mapreduce_job_cache_files", "mapreduce_job_name"]
+
+
+@pytest.mark.parametrize(
+    ("listing", "left"), [("mrjob==0.3.5\r\n", []), ("six\nMRJob<0.7", ["six"]), ("mrjob==0.7.4", ["mrjob==0.7.4"])]
+)
+def test_a_pin_of_an_older_mrjob_gives_way_to_hdevs(job, listing, left):
+    python = interpreter.choose(
+        load(job({"a.py": MRJOB, "requirements.txt": listing.encode()})), None, lambda note: None
+    )
+    assert interpreter.requirement_lines(python.requirements) == left

@@ -44,6 +44,7 @@ def draft_of(folder, match, **options):
         ("run.sh", f"{START} {OPTIONS.replace(' mapper.py', ' /home/ada/job/mapper.py')} -file ~/job/mapper.py"),
         ("Makefile", f"N ?= 3\nFLAGS = {OPTIONS.replace('.py 3', '.py $(N)')}\nrun:\n\t@{START} \\\n\t $(FLAGS)"),
         ("README.md", f"It's easy:\n\n```sh\n$ {START} \\\n>  {OPTIONS} -input <your data>\n```\nThat's all."),
+        ("notes.md", f"- {START} {OPTIONS} - this sorts them, by number."),
         ("README.md", f"1. Type `{START} {OPTIONS}` and wait."),
         ("README", f"ada@box:~/job$ {START}\n   {OPTIONS.replace(' -', '@-')}".replace("@-", "\n   -")),
         ("readme.txt", f"{START} {OPTIONS}".replace("'p", "“p").replace("3'", "3”").replace(" -mapper", " –mapper")),

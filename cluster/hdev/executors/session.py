@@ -1,7 +1,6 @@
 """What one run holds from its planning to its end. The cluster is started only when something needs it."""
 
 import time
-from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +16,7 @@ from hdev.executors import shipment
 from hdev.executors.shipment import Shipment
 from hdev.executors.tether import Tether
 from hdev.jobs import locating
+from hdev.jobs.mrjob.asking import Question
 from hdev.jobs.options import PathLike
 from hdev.jobs.sources import Hdfs
 from hdev.planning.plan import JOB_ARCHIVE, Code
@@ -69,11 +69,11 @@ class Session:
         tether = self.held.enter_context(Tether(self.engine, namenode, run_id, f"{task_logs.FOLDER}/{run_id}"))
         return Shipment(tether, run_id, self.scratch / JOB_ARCHIVE)
 
-    def describe_mrjob(self, code: Code, arguments: Sequence[str], host: Mapping[str, Any]) -> dict[str, Any]:
+    def describe_mrjob(self, code: Code, question: Question) -> dict[str, Any]:
         self.shipment.send_code()
         self.provide_python(code)
         self.shipment.check_syntax(code)
-        return self.shipment.describe_mrjob(code, arguments, host)
+        return self.shipment.describe_mrjob(code, question)
 
     def provide_python(self, code: Code) -> None:
         pythons.provide(self.engine, self.project, self.cluster.found.id, self.cluster.layout.image_tag, code.python)
@@ -127,5 +127,5 @@ class LocalSurroundings:
     def home_if_running(self) -> None:
         return None
 
-    def describe_mrjob(self, code: Code, arguments: Sequence[str], host: Mapping[str, Any]) -> dict[str, Any]:
+    def describe_mrjob(self, code: Code, question: Question) -> dict[str, Any]:
         raise UsageError("--local does not run mrjob jobs.", f"mrjob has its own: python {code.mrjob} -r local INPUT")

@@ -17,6 +17,7 @@ from hdev.errors import JobFailed, UsageError
 from hdev.executors import java
 from hdev.executors.tether import Tether
 from hdev.jobs import dialect, packing
+from hdev.jobs.mrjob.asking import Question
 from hdev.jobs.mrjob.steps import TASK_HELPER
 from hdev.jobs.sources import Local
 from hdev.planning.plan import JOB_ARCHIVE, WRAPPER, Attachment, Code, JavaStep, Plan
@@ -76,9 +77,10 @@ class Shipment:
         if done.returncode:
             raise diagnosis.syntax_failure(code, done.stdout or done.stderr)
 
-    def describe_mrjob(self, code: Code, arguments: Sequence[str], host: Mapping[str, Any]) -> dict[str, Any]:
-        self._send({"shipped/host.json": io.BytesIO(json.dumps(host).encode())}, [], [])
-        done = self._run_helper(code, "describe_mrjob.py", ["../host.json", str(code.mrjob), *arguments])
+    def describe_mrjob(self, code: Code, question: Question) -> dict[str, Any]:
+        modules = [Attachment(name, f"modules/{name}", source) for name, source in question.modules.items()]
+        self._send({"shipped/host.json": io.BytesIO(json.dumps(question.host).encode())}, [], modules)
+        done = self._run_helper(code, "describe_mrjob.py", ["../host.json", str(code.mrjob), *question.arguments])
         _, marker, description = done.stdout.rpartition("\nhdev-mrjob ")
         if marker:
             return dict(json.loads(description.partition("\n")[0]))

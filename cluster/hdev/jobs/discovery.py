@@ -75,9 +75,11 @@ def is_mrjob(folder: Path, name: str) -> bool:
         family += parents.get(member, set()).difference(family)
     if b"MRJob" in family:
         return True
-    # Its base class is not in the folder. Streaming's scripts read stdin, and mrjob's have these methods.
-    has_steps = re.search(rb"def (mapper|reducer|steps)\w*\(self", source) and not _READS_STDIN.search(code)
-    return bool(has_steps and any(child in runs and bases.strip() for child, bases in classes))
+    # Its base class may lie outside the folder. A Streaming script would read stdin, and be named for its role.
+    has_steps = re.search(rb"def (mapper|reducer|steps)\w*\(self", source) or not role_of(name)
+    is_foreign = any(member not in parents and member not in (b"object", b"Thread") for member in family)
+    runs_own = any(child in runs for child, _ in classes)
+    return bool(runs_own and is_foreign and has_steps and not _READS_STDIN.search(code))
 
 
 def is_launch_script(path: Path) -> bool:

@@ -14,10 +14,17 @@ from hdev.jobs.model import Job
 from hdev.jobs.python import Python
 from hdev.storage.formats import Conversion
 
+_OLDER_MRJOB = re.compile(r"(?mi)^[ \t]*mrjob *(?:[=~]=|<=?) *0\.(?!7\.4|[89]).*")
+
 
 def choose(job: Job, project_default: str | None, listener: Listener) -> Python:
     version = job.python or _from_source(job, project_default, listener)
-    return Python.with_packages(version, requirements(job.folder))
+    files = requirements(job.folder)
+    listing = _text(files.get("requirements.txt", b""))
+    if job.mrjob and (older := _OLDER_MRJOB.search(listing)):
+        listener(Note(f"requirements.txt asks for {older[0].strip()}. The job runs on hdev's mrjob 0.7.4."))
+        files["requirements.txt"] = _OLDER_MRJOB.sub("", listing).encode()
+    return Python.with_packages(version, files if requirement_lines(files) else {})
 
 
 def requirements(folder: Path) -> dict[str, bytes]:

@@ -27,6 +27,12 @@ _TUNES = re.compile(
     r"|ulimit|application|over)(\.|$)"
     r"|mapreduce\.(job\.(name|maps|tags|user\.name)$|map\.output\.compress)"
 )
+# Hadoop 3 still gives a task these.
+_OLD_VARIABLES = {
+    "job_local_dir", "map_input_file", "map_input_length", "map_input_start", "mapred_cache_localFiles",
+    "mapred_job_id", "mapred_local_dir", "mapred_map_tasks", "mapred_skip_on", "mapred_task_id", "mapred_task_is_map",
+    "mapred_task_partition", "mapred_tip_id", "mapred_work_output_dir", "user_name",
+}  # fmt: skip
 
 
 @cache
@@ -43,7 +49,16 @@ def variable_in_place_of(name: str) -> str | None:
     """The variable that a task has for a property that a script asks for by an old name, or with its dots."""
     variables = {re.sub(r"\W", "_", old): re.sub(r"\W", "_", new) for old, new in new_names().items()}
     plain = re.sub(r"\W", "_", name)
+    if name in _OLD_VARIABLES:
+        return None
     return variables.get(plain) or (plain if plain != name and is_hadoops_own(name) else None)
+
+
+def absent_variables(source: str) -> dict[str, str]:
+    """Those that a script would take for unset without failing, each with its name in Hadoop 3."""
+    asked = re.findall(r"""(?:environ\.get|getenv|environ\.has_key)\(\s*["']([\w.]+)["']""", source)
+    asked += re.findall(r"""["']([\w.]+)["']\s+(?:not\s+)?in\s+(?:os\.)?environ""", source)
+    return {name: new for name in asked if (new := variable_in_place_of(name)) and new not in source}
 
 
 def is_hadoops_own(name: str) -> bool:

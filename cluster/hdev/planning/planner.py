@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hdev.errors import UsageError
 from hdev.events import Note
-from hdev.jobs import interpreter, loading, manifest, packing, sources
+from hdev.jobs import interpreter, loading, manifest, packing, properties, sources
 from hdev.jobs.model import Job, SideFile, Step
 from hdev.jobs.mrjob import asking
 from hdev.jobs.mrjob import steps as mrjob_steps
@@ -66,6 +66,10 @@ def _load(typed: PathLike, options: RunOptions, around: Surroundings) -> Job:
         around.listener(Note(f"{job.name} is hdev's bundled example."))
     for note in job.notes:
         around.listener(Note(note))
+    for script in job.scripts():
+        source = (job.folder / script).read_text(encoding="utf-8", errors="replace")
+        for name, new in properties.absent_variables(source).items():
+            around.listener(Note(f"{script} asks for the variable {name}, which Hadoop 3 does not set. It has {new}."))
     if job.mrjob:
         around.listener(Note(f"Job: {job.mrjob} (mrjob)"))
         asking.refuse_removed_names(job)

@@ -1,10 +1,10 @@
 """What the planner may ask of the world."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 from hdev.events import Listener
+from hdev.jobs.mrjob.asking import Question
 from hdev.jobs.sources import Hdfs
 from hdev.planning.plan import Code
 from hdev.project import Project
@@ -27,4 +27,4 @@ class Surroundings(Protocol):
 
     def home_if_running(self) -> Home | None: ...
 
-    def describe_mrjob(self, code: Code, arguments: Sequence[str], host: Mapping[str, Any]) -> dict[str, Any]: ...
+    def describe_mrjob(self, code: Code, question: Question) -> dict[str, Any]: ...

@@ -1,5 +1,6 @@
 """Says why a step failed. The script's own words outrank Hadoop's."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -83,6 +84,8 @@ def cure(code: Code, stderr: str, source: str = "") -> str:
         return (
             f"The script ran out of memory. mapreduce.map.memory.mb and .reduce.memory.mb set its share. {MORE_MEMORY}"
         )
+    if code.mrjob and "write(key, value)" in stderr[-400:] and "bytes-like object" in end:
+        return "On Python 3, a protocol's write() must give bytes. If the job is for Python 2, add `--python 2.7`."
     if code.mrjob and "'Namespace' object" in end:
         return "A task sees the options that configure_args adds with add_passthru_arg or add_file_arg."
     if code.python.version != "2.7" and re.search(
@@ -146,6 +149,11 @@ def _missing_module(code: Code, module: str) -> str:
     for name in (module, f"{module}.py"):
         if reason := code.manifest.why_missing(name):
             return f"{name} was not shipped with the job, because it {reason}."
+    # A script may reach upwards with sys.path, or be part of a package.
+    for above in list(code.folder.parents)[:3]:
+        for found in (path for path in (above / f"{module}.py", above / module / "__init__.py") if path.is_file()):
+            own = os.path.relpath(found if found.parent == above else found.parent)
+            return f"{own} lies outside the job's folder. If that is it, send it along: --files {shlex.quote(own)}"
     package, listing = _PACKAGES.get(module, module), wording.path(code.folder) / "requirements.txt"
     return (
         f"If {module} comes from a package, add the line `{package}` to {listing}. "

@@ -42,6 +42,8 @@ def of_series(series: Sequence[Launch]) -> list[list[str]]:
         if not {("reducer", ""), ("reducers", "")} & launch.settings.keys():
             table.append("reducers = 1")
         tables.append([*table, *_lines(launch, fed)])
+    if not any('"@input"' in line for table in tables for line in table):
+        tables.insert(0, [drafts.comment("Its steps name their own input, so run it without --input.")])
     return tables
 
 

@@ -113,7 +113,9 @@ def _launch(
 ) -> Launch:
     settings: dict[Key, str] = {(key, ""): value for key, value in options.single.items() if key != "output"}
     settings |= {("cmdenv", name): value for name, value in options.pairs.get("cmdenv", {}).items()}
-    settings |= {(UNREAD, word): word for word in options.unread if not finder.find(word)}
+    # In a README, the sentence may go on after the command.
+    unread = (word for word in options.unread if not (text.is_prose and re.fullmatch(r"[\w.,:()]+|-+", word)))
+    settings |= {(UNREAD, word): word for word in unread if not finder.find(word)}
     asked = properties.current(options.pairs["properties"])
     if reducers := asked.pop(properties.REDUCES, None):
         settings.setdefault(("reducers", ""), reducers)

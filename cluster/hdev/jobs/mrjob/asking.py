@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,18 @@ from hdev.errors import UsageError
 from hdev.events import Listener, Note
 from hdev.jobs import dialect
 from hdev.jobs.model import Job
+from hdev.jobs.sources import Local
 
-Ask = Callable[[Sequence[str], Mapping[str, Any]], dict[str, Any]]
+
+@dataclass(frozen=True)
+class Question:
+    arguments: Sequence[str]
+    # What describe_mrjob.py is told of this machine.
+    host: Mapping[str, Any]
+    # Side files that the job may import, by their names.
+    modules: Mapping[str, Local]
+
+
 _CONF_NAMES = ("mrjob.conf", ".mrjob.conf")
 # mrjob 0.6 and 0.7 dropped these. Each pattern has what takes its place.
 _RENAMED = {
@@ -22,10 +33,10 @@ _RENAMED = {
     r"\badd_passthrough_option\b": "add_passthru_arg",
     r"\badd_file_option\b": "add_file_arg",
     r"\bself\.option_parser\b": "self.arg_parser",
-    r"""\btype\s*=\s*["'](int|float|str)(?:ing)?["']""": r"type=\1",
-    r"""\btype\s*=\s*["']choice["']""": "type=str",
-    r"\bself\.mr\(\s*([\w.]+)\s*,\s*([\w.]+)\s*\)": r"MRStep(mapper=\1, reducer=\2)",
-    r"\bself\.mr\(\s*([\w.]+)\s*(?=[,)])": r"MRStep(mapper=\1",
+    r"""\btype *= *["'](int|float|str)(?:ing)?["']""": r"type=\1",
+    r"""\btype *= *["']choice["']""": "type=str",
+    r"(\bself\.mr\(\s*[\w.]+\s*,\s*)(?=[\w.]+\s*[,)])": r"\1reducer=",
+    r"(\bself\.mr\(\s*)(?=[\w.]+\s*[,)])": r"\1mapper=",
     r"\bself\.mr\(": "MRStep(",
 }
 
@@ -39,12 +50,11 @@ def refuse_removed_names(job: Job) -> None:
         return
     changes = []
     for path, text in texts.items():
-        for number, line in enumerate(text.splitlines(), 1):
-            mended = line
-            for old, new in _RENAMED.items():
-                mended = re.sub(old, new, mended)
-            if mended != line:
-                changes.append(f"  {wording.path(path)}:{number}: {mended.strip()}")
+        mended = text
+        for old, new in _RENAMED.items():
+            mended = re.sub(old, new, mended)
+        lines = enumerate(zip(text.split("\n"), mended.split("\n"), strict=True), 1)
+        changes += [f"  {wording.path(path)}:{number}: {new.strip()}" for number, (old, new) in lines if new != old]
     imports = ", and add `from mrjob.step import MRStep`" if "self.mr(" in code else ""
     example = "configure_options" if has_old_options else "self.mr"
     raise UsageError(
@@ -53,11 +63,13 @@ def refuse_removed_names(job: Job) -> None:
     )
 
 
-def describe(job: Job, ask: Ask, listener: Listener) -> dict[str, Any]:
+def describe(job: Job, ask: Callable[[Question], dict[str, Any]], listener: Listener) -> dict[str, Any]:
     mapper = job.steps[0].mapper
     arguments = list(mapper.words[2:]) if mapper else []
     confs = {str(path): _conf(path) for path in _default_conf(job)}
-    while "needs" in (answer := ask(arguments, _this_machine(job, arguments, confs))):
+    local = {side.name: side.source for side in job.steps[0].files if isinstance(side.source, Local)}
+    modules = {name: source for name, source in local.items() if name.endswith(".py") or source.absolute.is_dir()}
+    while "needs" in (answer := ask(Question(arguments, _this_machine(job, arguments, confs), modules))):
         confs[answer["needs"]] = _conf(Path(answer["needs"]))
     _refuse_faults(job, answer)
     if used := [str(wording.path(Path(path))) for path in answer["confs"]]:
