@@ -96,7 +96,10 @@ def _install(engine: Engine, cluster_id: str, tag: str, python: Python, folder: 
             elif line.startswith(("Collecting ", "Building wheel for")):
                 engine.listener(Activity(host_network.without_passwords(line)))
     if installer.returncode == _BAD_REQUEST:
-        cure = "Check the names and versions. Tasks have no C compiler, so a compiled package needs a wheel."
+        cure = (
+            "Check the names and versions, and keep only what the job imports. "
+            "Tasks have no C compiler, so a compiled package needs a wheel."
+        )
         if folder == python.interpreter_folder:
             cure = "Choose another version. If you reach conda-forge through a mirror, it may lack a package."
         raise UsageError(*failure(f"Installing {what} failed", "\n".join(lines), cure).args)
