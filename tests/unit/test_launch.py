@@ -44,6 +44,7 @@ def draft_of(folder, match, **options):
         ("run.sh", f"{START} {OPTIONS.replace(' mapper.py', ' /home/ada/job/mapper.py')} -file ~/job/mapper.py"),
         ("Makefile", f"N ?= 3\nFLAGS = {OPTIONS.replace('.py 3', '.py $(N)')}\nrun:\n\t@{START} \\\n\t $(FLAGS)"),
         ("README.md", f"It's easy:\n\n```sh\n$ {START} \\\n>  {OPTIONS} -input <your data>\n```\nThat's all."),
+        ("README", f"Type this:\r\r{START} \\\r {OPTIONS}\r"),
         ("notes.md", f"- {START} {OPTIONS} - this sorts them, by number."),
         ("README.md", f"1. Type `{START} {OPTIONS}` and wait."),
         ("README", f"ada@box:~/job$ {START}\n   {OPTIONS.replace(' -', '@-')}".replace("@-", "\n   -")),
@@ -169,6 +170,11 @@ def test_commands_in_a_row_become_a_draft_that_is_wired_as_they_are(job):
     assert [(side.name, side.source) for side in second.files] == [("all", StepOutput("step-1"))]
     assert (words(third), third.reducers) == (["top.py", "2"], 0)
     assert (last.input, last.properties) == ((StepOutput("step-2"), StepOutput("step-3")), {"a": "1"})
+
+
+def test_a_step_with_no_script_of_the_jobs_counts_too(job):
+    draft = draft_of(job(WORDCOUNT | {"README": f"{PLAIN}\n{START} -input out -mapper cat -reducer cat"}), "in a row")
+    assert [step["reducer"] for step in tomllib.loads(draft)["steps"]] == ["reducer.py", "cat"]
 
 
 def test_a_makefiles_steps_are_put_in_order_and_a_guess_is_called_one(job):

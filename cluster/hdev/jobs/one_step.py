@@ -49,7 +49,7 @@ def settle(
         if launched:
             own = _with_launched(own, launched)
             layers[0] = Layer(launched, folder, "The launch command")
-        elif not (named or scripts.mrjobs or scripts.by_role["mapper"]) and (jar := _java_in(folder, shipped)):
+        elif not (named or scripts.mrjobs or scripts.by_role["mapper"]) and (jar := _java_in(folder, shipped, scripts)):
             own.jar = jar
         elif wanted:
             taken = {role: program.script or "" for role, program in named.items()}
@@ -57,7 +57,7 @@ def settle(
             mrjob = chosen.pop("mrjob", None)
             own = msgspec.structs.replace(own, **chosen)
     elif own.main and not own.jar:
-        own.jar = _java_in(folder, manifest.scan(folder))
+        own.jar = _java_in(folder, manifest.scan(folder), None)
 
     if mrjob:
         if given_too := [*flagged, *(["main"] if own.main else [])]:
@@ -83,10 +83,12 @@ def _with_launched(own: StepTable, launched: StepTable) -> StepTable:
     )
 
 
-def _java_in(folder: Path, shipped: manifest.Manifest) -> str | None:
+def _java_in(folder: Path, shipped: manifest.Manifest, scripts: discovery.Scripts | None) -> str | None:
     """The folder itself if it has sources, else its one jar."""
     if any(name.endswith(".java") for name in shipped.sizes):
         return "."
+    if scripts and (scripts.unnamed or scripts.by_role["reducer"]):  # A jar beside scripts is a library.
+        return None
     jars = [name for name in shipped.sizes if name.endswith(".jar") and "streaming" not in name]
     if len(jars) > 1:
         raise UsageError(

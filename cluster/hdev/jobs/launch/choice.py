@@ -46,7 +46,7 @@ def choose(asked: Question, shipped: Manifest, files: Sequence[texts.Text]) -> C
     if mapper := asked.flagged.get("mapper"):
         own = [launch for launch in found if _names(launch, "mapper", mapper)]
     else:
-        _refuse_series(asked.folder, usable)
+        _refuse_series(asked.folder, _with_wired(usable, found))
         own = _of_the_only_mapper(usable, asked.mappers)
     if not own and (mapper.script if mapper else len(asked.mappers) == 1):
         # A command whose mapper is a parameter may be this one's.
@@ -86,6 +86,14 @@ def _of_the_only_mapper(usable: Sequence[Launch], named: Sequence[str]) -> list[
     telling = [launch for launch in usable if not (named and launch.is_prose)]
     mappers = {launch.scripts.get("mapper") or launch.settings.get(("mapper", "")) for launch in usable}
     return list(usable) if telling and len(mappers) == 1 else []
+
+
+def _with_wired(usable: Sequence[Launch], found: Sequence[Launch]) -> list[Launch]:
+    """A step may have no script of the job's, as one that only sorts."""
+    kept = list(usable)
+    for own in kept:
+        kept += [other for other in found if other not in kept and (own.feeds(other) or other.feeds(own))]
+    return [launch for launch in found if launch in kept]
 
 
 def _refuse_series(folder: Path, usable: Sequence[Launch]) -> None:

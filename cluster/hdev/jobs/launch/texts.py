@@ -50,7 +50,7 @@ def read(path: Path) -> str:
         data = file.read(_LARGEST)
     text = data.decode(Conversion().source_encoding("", data) or "utf-8-sig", "replace")
     # A space or a comment after the backslash would end the command, which is never meant.
-    return re.sub(r"\\[ \t]+(#.*)?\n", "\\\n", re.sub(r"[\0-\x08\r]", "", text))
+    return re.sub(r"\\[ \t]+(#.*)?\n", "\\\n", re.sub(r"\r\n?", "\n", re.sub(r"[\0-\x08]", "", text)))
 
 
 def _line_by_line(text: str) -> list[str]:
