@@ -94,11 +94,12 @@ def application(cluster, application_id):
 
 
 def compiled(hadoop, folder, sources, *jar_options):
-    """A jar, made in the cluster with the commands of Hadoop's own tutorial."""
+    """A jar, made in the cluster with a tutorial's commands."""
     hadoop.put(write(folder / "sources", sources), to="compiled", force=True)
     script = f"""
         cd $(mktemp -d); hadoop fs -get 'compiled/sources/*' .; mkdir classes
-        javac -cp "$(hadoop classpath)" -d classes *.java; jar {" ".join(jar_options) or "cf own.jar"} -C classes .
+        javac -cp /usr/lib/hadoop/hadoop-common-2.7.3.jar -d classes *.java
+        jar {" ".join(jar_options) or "cf own.jar"} -C classes .
         hadoop fs -put -f own.jar; hadoop fs -rm -r compiled
     """
     done = hadoop.exec("bash", "-ec", script)

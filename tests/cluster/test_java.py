@@ -1,6 +1,7 @@
 """Java jobs."""
 
 import os
+import re
 import shutil
 import signal
 
@@ -73,6 +74,47 @@ def test_a_jar_that_does_not_wait_for_its_job_takes_options_and_has_counters(had
     assert result.counters["Job Counters"]["Launched reduce tasks"] == 2
     assert application(hadoop_cluster, *result.application_ids)["finalStatus"] == "SUCCEEDED"
     assert [(log.role, log.text) for log in hadoop.task_logs()] == [("program", "sent\n")]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "deed",
+    [
+        "org.apache.hadoop.fs.FileContext.getFileContext().delete(in.getParent(), true)",
+        "hdfs.append(in)",
+        "hdfs.truncate(in, 0)",
+        "hdfs.create(in)",
+        'hdfs.rename(in, in.suffix("2"))',
+    ],
+)
+def test_no_other_way_changes_the_input(hadoop, job, tmp_path, deed):
+    start = "Path in = new Path(paths[0]); var hdfs = in.getFileSystem(job.getConfiguration());"
+    hadoop.put(write(tmp_path / "data", {"a": "ab"}))
+    with pytest.raises(hdev.JobFailed, match="its own input"):
+        hadoop.run(job(changed(WAIT, f"{start} {deed};")), input="hdfs:data/a")
+    assert b"".join(hadoop.cat("data/a")) == b"ab"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("first", "second"), [("", "_final"), ("/a", "/b")])
+def test_the_last_jobs_folder_is_the_result_and_all_else_that_it_wrote_is_named(cli, first, second):
+    both = f"""
+        java.nio.file.Files.writeString(java.nio.file.Path.of("report.txt"), "kept");
+        run(paths[0], paths[1] + "{first}", 1);
+        run(paths[0], paths[1] + "{second}", 2);
+      }}
+      static void run(String in, String out, int shortest) throws Exception {{
+        String[] paths = {{in, out}};
+        Job job
+    """
+    source = changed(
+        "    Job job", both, WAIT, 'job.getConfiguration().setInt("shortest", shortest); job.waitForCompletion(true);'
+    )
+    cli.write({"job/WordLengths.java": source["WordLengths.java"], "a.txt": "a bc"})
+    done = cli("run", "job", "--input", "a.txt")
+    assert done.stdout == "2\t1\n"
+    earlier, written = re.search(r"Earlier jobs wrote hdfs:(\S+)\.\n.*report.txt.*get (\S+)`", done.stderr).groups()
+    assert cli("cat", earlier, written).stdout == "1\t1\n2\t1\nkept"
 
 
 PIPELINE = """

@@ -143,6 +143,18 @@ def test_p2_a_base_class_outside_the_jobs_folder_is_found_and_its_cure_works(cli
     assert cli(*run, *cure.split()).stdout == '"a"\t1\n'
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("options", [{"cmdenv": {"N": "3"}}, {"args": "--cmdenv N=3"}])
+def test_its_steps_are_those_that_its_tasks_see(hadoop, job, options):
+    body = """
+        def steps(self):
+            return [MRStep(mapper=self.longer)] * int(os.environ.get("N", 1))
+        def longer(self, _, text):
+            yield 1, text + "!"
+    """
+    assert hadoop.run(job({"job.py": script(body)}), text="a", **options).records == [(1, "a!!!")]
+
+
 def test_faults_before_the_first_step(hadoop, job):
     path = job({"count.py": MRJOB}) / "count.py"
     for arguments, message in (

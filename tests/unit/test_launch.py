@@ -9,7 +9,7 @@ from generated_jobs import meaning
 from hdev import UsageError
 from hdev.jobs import loading
 from hdev.jobs.sources import Hdfs, JobInput, Local, StepOutput
-from support import WORDCOUNT
+from support import MRJOB, WORDCOUNT
 
 COMPARE = "mapreduce.partition.keycomparator.options"
 START = "hadoop jar $HADOOP_HOME/hadoop-streaming-2.7.3.jar"
@@ -61,6 +61,60 @@ def test_p1_a_launch_command_is_read_however_it_is_written(job, name, text):
         ["reducer.py"],
     )
     assert found.notes[0].startswith(f"From {name}, line ")
+
+
+WITH_N = f'{START} -mapper "mapper.py {{}}" -reducer reducer.py'.format
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": f"-include a.mk gone.mk\nN ?= 3\nrun:\n\t{WITH_N('$(N)')}", "a.mk": "N = 9"},
+        {"Makefile": f"override N = 9\nN = 3\nrun:\n\t{WITH_N('$(N)')}"},
+        {"Makefile": f"run:\n\tN=3\n\t{WITH_N('$${N:-9}')}"},
+        {"Makefile": f"export N = 9\nrun:\n\t{WITH_N('$${N:-3}')}"},
+        {"Makefile": "run:\n\t./go.sh 9", "go.sh": WITH_N("${1:-3}")},
+        {"run.sh": "export N=9; M=0; bash go.sh", "go.sh": WITH_N("${N:-3}${M:-}")},
+        {"run.sh": "N=9 sh ./go.sh", "go.sh": WITH_N("${N:-3}")},
+        {"run.sh": "./go.sh 'mapper.py 9'", "go.sh": f'{START} -mapper "$1" -reducer reducer.py'},
+        {"run.sh": f". .env\n{WITH_N('${N:-3}')}", ".env": "N=9"},
+        {"run.sh": f"gcloud dataproc --cluster c --jar streaming.jar -- -input a {WITH_N(9).removeprefix(START)}"},
+    ],
+)
+def test_a_value_is_followed_from_file_to_file(job, files):
+    assert words(load(job(WORDCOUNT | {name: text.encode() for name, text in files.items()})).steps[0])[1:] == ["9"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("Makefile", f"run: N = 9\nN = 3\nrun:\n\t{WITH_N('$(N)')}", "cannot know"),
+        ("Makefile", f"define go\n{WITH_N('$(1)')}\nendef\nrun:\n\t$(call go,9)", "cannot follow"),
+        ("run.sh", f"alias hs='{START}'\nhs -mapper 'mapper.py 9'", "cannot follow"),
+        ("run.sh", f'read -r -d "" CMD <<END\n{WITH_N(9)}\nEND\neval "$CMD"', "cannot follow"),
+    ],
+)
+def test_a_command_that_cannot_be_followed_is_not_passed_over(job, name, text, reason):
+    draft_of(job(WORDCOUNT | {name: text.encode()}), reason)
+
+
+def test_files_are_those_of_the_folder_that_it_enters_and_of_what_it_copies(job):
+    script = f"""
+        cd v2 && cp ../en.txt stop.txt; hadoop fs -put -f de.txt /cache/stop.txt
+        {START} -mapper mapper.py -files stop.txt#a,hdfs:///cache/stop.txt#b
+    """
+    others = dict.fromkeys(["v2/mapper.py", "en.txt", "stop.txt", "v2/stop.txt", "v2/de.txt"], WORDCOUNT["mapper.py"])
+    folder = job(WORDCOUNT | others | {"run.sh": script})
+    (step,) = load(folder).steps
+    assert step.mapper.script == "v2/mapper.py"
+    assert [side.source for side in step.files] == [Local(str(folder / name)) for name in ("en.txt", "v2/de.txt")]
+
+
+def test_a_draft_does_not_lean_on_the_flags_and_an_mrjob_jobs_command_is_pointed_to(job):
+    draft = draft_of(job(WORDCOUNT | {"run.sh": f"{PLAIN} $MORE"}), "cannot know", reducers=0)
+    assert tomllib.loads(draft)["reducer"] == "reducer.py"
+    folder = job({"a/count.py": MRJOB, "a/run.sh": "python count.py -r hadoop \\\n --n 5 --output-dir o in"}) / "a"
+    assert load(folder).notes == ("run.sh starts it with --n. To do the same, give them after --.",)
 
 
 def test_nothing_is_executed(job, tmp_path):
@@ -240,6 +294,7 @@ def test_p4_another_clusters_queue_reaches_only_the_export(cli):
         ("run", "JOB is missing"),
         ("export job", "DIR is missing"),
         ("run job -mapper", "-mapper lacks its value"),
+        ("run job --input hdfs://data", "Write hdfs:data or hdfs:/data"),
         ("run job -jobconf a", "NAME=VALUE"),
         ("run job -numReduceTasks two", "whole number"),
         ("run job -conf a.xml", "-D NAME=VALUE"),

@@ -2,10 +2,12 @@
 
 import random
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from hdev.jobs.launch import shell
+from hdev.jobs.launch.expansion import shown
 
 PIECES = [
     *("a", "x-1.2", "/p/q", "k=1,2", "-k1,1nr", "é", "a\\ b", "\\$A", "a#b", "%", "5"),
@@ -15,8 +17,8 @@ PIECES = [
 
 
 def read(script):
-    found = shell.commands([script], lambda path: None)
-    return [[shell.shown(word) for word in command.words[1:]] for command in found if command.words[0] == "job"]
+    found = shell.commands([script], Path("run.sh"), lambda path, folder: None)
+    return [[shown(word) for word in command.words[1:]] for command in found if command.words[0] == "job"]
 
 
 def generate(chance):
@@ -56,6 +58,14 @@ def test_a_generated_script_gives_the_words_that_bash_gives(seed):
         ("N=1; case $1 in a) N=2;; esac; job $N", ["$N"]),
         ("N=1; while true; do job $N; N=$((N + 1)); done", ["$N"]),
         ("N=1; while true; do job $N; let N++; done", ["$N"]),
+        ("N=1; ((N++)); M=1; (( M += 2 )); job $N $M", ["$N", "$M"]),
+        ("N=1; printf -v N %d 7; declare -i M=3+4; job $N $M", ["$N", "$M"]),
+        ("A=(1 2); A[1]=9; job ${A[1]}", ["${A[1]}"]),
+        ("V=; job ${V-a}x ${V:-a}", ["x", "a"]),
+        ("L=1,2; IFS=,; job $L", ["$L"]),
+        ("N=1; f() { return; N=2; }; f; job $N", ["$N"]),
+        ("export $(cat .env); job ${N:-3} ${1:-3}", ["${N:-3}", "3"]),
+        ("N=1 || N=2; job $N", ["$N"]),
         ("N=1; read N; job $N", ["$N"]),
         ("N=$(wc -l <f); job $N ${N%x}", ["$(wc -l <f)", "${N%x}"]),
         ("N=1; N=2 other; job $N $1 ${2:-5}", ["1", "$1", "5"]),

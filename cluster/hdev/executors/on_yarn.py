@@ -9,7 +9,7 @@ from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import KILLED
 from hdev.errors import JobFailed, UsageError
 from hdev.events import Activity, Note
-from hdev.executors import input_checks
+from hdev.executors import input_checks, java_outputs
 from hdev.executors.client_log import ClientLog
 from hdev.executors.failures import Inquiry
 from hdev.executors.placement import Capacity, Placement
@@ -193,10 +193,14 @@ class _Runner:
         add_counters(record.counters, log.counters)
         if printed := "\n".join(log.said).strip():
             self._shipment.file_log(step, started, printed + "\n")
-        if error := self._inquiry.of_java(step, log, code, self._placement.output(step.name)):
+        output = self._placement.output(step.name)
+        others = [self._placement.output(other.name) for other in self._plan.steps if other is not step]
+        moved = java_outputs.settle(self._home.hdfs, output, others)
+        kept = self._shipment.keep_written(f"{self._placement.folder}/written/{step.name}")
+        if error := self._inquiry.of_java(step, log, code, output):
             raise error
-        if printed:
-            self._engine.listener(Note(printed))
+        for note in filter(None, (printed, moved, kept)):
+            self._engine.listener(Note(note))
         asked = properties.number(step.properties, properties.REDUCES)
         ran = log.counters.get("Job Counters", {}).get("Launched reduce tasks", 0)
         if asked is not None and ran != asked * len(log.application_ids):

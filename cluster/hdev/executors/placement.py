@@ -19,6 +19,10 @@ from hdev.storage.webhdfs import Entry, literal, one_glob
 
 _TAGS = "mapreduce.job.tags"
 _QUEUE, _QUEUES = "mapreduce.job.queuename", "yarn.scheduler.capacity.root.queues"
+_GUARDS = {
+    "fs.hdfs.impl": "hdev.InputGuard",
+    "fs.AbstractFileSystem.hdfs.impl": "org.apache.hadoop.fs.ContextInputGuard",
+}
 _MEMORY = ("mapreduce.map.memory.mb", "mapreduce.reduce.memory.mb", "yarn.app.mapreduce.am.resource.mb")
 
 
@@ -107,7 +111,7 @@ class Placement:
         shipped = shipment.folder(self.run_id)
         generic, rest = java.driver_arguments(step, target, shipped, self.output(step.name), self._as_one)
         inputs = (path for given in step.inputs for path in self._tops(given))
-        guard = {"fs.hdfs.impl": "hdev.InputGuard", **{f"hdev.input.{n}": path for n, path in enumerate(inputs)}}
+        guard = _GUARDS | {f"hdev.input.{number}": path for number, path in enumerate(inputs)}
         return ["hadoop", java.DRIVER, *generic, *streaming.as_options({**guard, **last}), *rest]
 
     def _tops(self, given: StepInput) -> list[str]:

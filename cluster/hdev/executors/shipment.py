@@ -110,6 +110,11 @@ class Shipment:
         assignments = [f"{name}={value}" for name, value in variables.items()]
         return ["sh", "-c", _IN_JOB, folder(self.run_id), "env", *assignments, *command]
 
+    def keep_written(self, target: str) -> str:
+        """Stores in HDFS what a program wrote in its copy of the job, and says so."""
+        names = self._capture(["hdev-keep-written", target], {}).stdout.split("\0")[:-1]
+        return f"It also wrote {wording.some(names)} in its folder. `hdev get {target}` fetches that." if names else ""
+
     def file_log(self, step: JavaStep, started: float, text: str) -> None:
         """Keeps what a program printed, beside the logs of its tasks."""
         content = io.BytesIO(f"\n{text}".encode())

@@ -1,5 +1,6 @@
 """Settles what a job of one step runs: what was named, then its launch command, then what the folder holds."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,6 +64,7 @@ def settle(
         if given_too := [*flagged, *(["main"] if own.main else [])]:
             raise UsageError(f"{mrjob} is an mrjob job, which has its own steps.", f"Leave out {flag(given_too[0])}.")
         own.mapper, own.reducer, own.combiner = mrjob, None, None
+        notes = _launched_with(folder, mrjob) if reads_launch and not has_arguments else ()
     if own.reducer == "NONE":
         own.reducer, own.reducers = None, 0
     if commands.is_none(own.combiner):
@@ -81,6 +83,18 @@ def _with_launched(own: StepTable, launched: StepTable) -> StepTable:
     return msgspec.structs.replace(
         own, **{key: getattr(launched, key) for key in ONE_STEP_KEYS if is_set(launched, key)}
     )
+
+
+def _launched_with(folder: Path, mrjob: str) -> tuple[str, ...]:
+    """Points to the first command that gives an mrjob job more than a runner and its output."""
+    call = re.compile(rf"(?m)^[^#\n]*\b{re.escape(Path(mrjob).name)} (.*)")
+    for name, text in texts.candidates(folder, manifest.scan(folder).sizes).items():
+        for arguments in call.findall(text.replace("\\\n", " ")):
+            if options := re.findall(
+                r"(?:^|\s)(--(?!runner|output|no-|hadoop|help|conf|quiet|verbose)[\w-]+)", arguments
+            ):
+                return (f"{name} starts it with {wording.some(options)}. To do the same, give them after --.",)
+    return ()
 
 
 def _java_in(folder: Path, shipped: manifest.Manifest, scripts: discovery.Scripts | None) -> str | None:

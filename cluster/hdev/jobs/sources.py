@@ -6,6 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from hdev.errors import UsageError
+
 
 class Value(msgspec.Struct, frozen=True, tag_field="kind"):
     """Immutable, and saved with the name of its kind."""
@@ -51,6 +53,8 @@ Source = Local | Hdfs | StepOutput | JobInput
 
 def place(text: str, base: str = "") -> Local | Hdfs:
     scheme = re.match(r"hdfs:(//[^/]*)?", text)
+    if scheme and scheme[1] and scheme[1] != "//" and text == scheme[0]:
+        raise UsageError(f"{text} names a host, and no path.", f"Write hdfs:{scheme[1][2:]} or hdfs:{scheme[1][1:]}.")
     return Hdfs(text[scheme.end() :]) if scheme else Local(text, base)
 
 

@@ -65,7 +65,7 @@ def parse(words: Sequence[str]) -> Options:
             values = [word[2:]]
         if name in _WITHOUT_EFFECT:
             options.without_effect.append(word)
-        elif not name or not values or name in _UNREADABLE or (name in _PAIRS and "=" not in values[0][1:]):
+        elif not name or not any(values) or name in _UNREADABLE or (name in _PAIRS and "=" not in values[0][1:]):
             options.unread.append(" ".join([word, *values]))
         elif name in _SINGLE:
             options.single.setdefault(_SINGLE[name], values[0])  # Hadoop takes the first.

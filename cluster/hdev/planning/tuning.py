@@ -65,7 +65,7 @@ def for_step(step: PlannedStep, input_bytes: int, input_files: int, cluster: Clu
     )
     if fits_the_master and (is_small or cluster.workers == 1):
         return tuned | _in_the_master(step, is_small, cluster)
-    return tuned | _in_containers(step, is_small, asked, cluster)
+    return tuned | _in_containers(step, is_small, asked, cluster) | _for_small_maps(input_bytes, input_files)
 
 
 def _in_the_master(step: PlannedStep, is_small: bool, cluster: Cluster) -> dict[str, str]:
@@ -94,6 +94,15 @@ def _in_containers(step: PlannedStep, is_small: bool, asked: Mapping[str, str], 
         # A script needs none of the JVM's heap, so what the shuffle holds need not go to disk first.
         tuned["mapreduce.reduce.input.buffer.percent"] = "0.7"
     return tuned
+
+
+def _for_small_maps(input_bytes: int, input_files: int) -> dict[str, str]:
+    """Each container's JVM would optimise its code anew, and be done before that paid back."""
+    return (
+        {"hdev.jit": "-XX:TieredStopAtLevel=1"}
+        if input_bytes <= SMALL_BYTES * min(input_files, _FEW_FILES) // 2
+        else {}
+    )
 
 
 def _sets_heap(asked: Mapping[str, str]) -> bool:

@@ -2,6 +2,7 @@ package hdev;
 
 import java.io.IOException;
 import java.util.EnumSet;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.Options.ChecksumOpt;
@@ -34,12 +35,33 @@ public final class InputGuard extends DistributedFileSystem {
     return super.create(path, permission, flags, bufferSize, replication, blockSize, progress, checksum);
   }
 
+  @Override
+  public FSDataOutputStream append(Path path, EnumSet<CreateFlag> flags, int bufferSize, Progressable progress)
+      throws IOException {
+    guard(path, "change");
+    return super.append(path, flags, bufferSize, progress);
+  }
+
+  @Override
+  public boolean truncate(Path path, long length) throws IOException {
+    guard(path, "change");
+    return super.truncate(path, length);
+  }
+
   private void guard(Path path, String deed) throws IOException {
-    String touched = (makeQualified(path).toUri().getPath() + "/").replace("//", "/");
-    for (String input : getConf().getPropsWithPrefix("hdev.input.").values()) {
-      if (((input + "/").startsWith(touched) || touched.startsWith(input + "/")) && exists(path)) {
-        throw new IOException("hdev does not let a job " + deed + " its own input: " + path);
-      }
+    if (isInput(makeQualified(path), getConf()) && exists(path)) {
+      throw refusal(path, deed);
     }
+  }
+
+  /** Or holds some of it. */
+  public static boolean isInput(Path absolute, Configuration settings) {
+    String touched = (absolute.toUri().getPath() + "/").replace("//", "/");
+    return settings.getPropsWithPrefix("hdev.input.").values().stream()
+        .anyMatch(input -> (input + "/").startsWith(touched) || touched.startsWith(input + "/"));
+  }
+
+  public static IOException refusal(Path path, String deed) {
+    return new IOException("hdev does not let a job " + deed + " its own input: " + path);
   }
 }

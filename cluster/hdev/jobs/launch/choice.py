@@ -40,6 +40,9 @@ class Question:
 
 def choose(asked: Question, shipped: Manifest, files: Sequence[texts.Text]) -> Choice:
     found = [launch for text in files for launch in reading.launches(asked.folder, shipped, text)]
+    # A script that another starts counts with the arguments that it gets there.
+    started = {path for launch in found for path in launch.through}
+    found = [launch for launch in found if asked.folder / launch.file not in started] or found
     usable = [launch for launch in found if launch.scripts or _mentions(launch, asked.mappers)]
     if any("/" not in launch.file and not launch.is_prose for launch in usable) and len(asked.mappers) > 1:
         usable = [launch for launch in usable if "/" not in launch.file]  # Its sub-folders hold other jobs.
@@ -57,8 +60,8 @@ def choose(asked: Question, shipped: Manifest, files: Sequence[texts.Text]) -> C
         others = [] if mapper else [f"{launch.source} launches another mapper, and is not used." for launch in usable]
         return Choice(None, tuple(others[:1]))
 
-    own = [_without_flagged(launch, asked) for launch in own]
-    _require_certainty(asked.folder, own)
+    whole, own = draft.of_one(own[0]), [_without_flagged(launch, asked) for launch in own]
+    _require_certainty(asked.folder, own, whole)
     return Choice(_table(own[0].settings, asked), tuple(_notes(own)))
 
 
@@ -170,7 +173,7 @@ def _meaning(launch: Launch) -> dict[Key, str]:
     return {("reducers", ""): "1", **launch.settings, **programs}
 
 
-def _require_certainty(folder: Path, own: Sequence[Launch]) -> None:
+def _require_certainty(folder: Path, own: Sequence[Launch], whole: list[list[str]]) -> None:
     first = own[0]
     for other in own[1:]:
         ours, theirs = _meaning(first), _meaning(other)
@@ -182,13 +185,15 @@ def _require_certainty(folder: Path, own: Sequence[Launch]) -> None:
             )
             raise UsageError(
                 f"The launch commands in {folder} disagree.\n" + "\n".join(listing),
-                drafts.offer(f"Settle that with flags. {_OR_IGNORE} Or check this draft and", draft.of_one(first)),
+                drafts.offer(f"Settle that with flags. {_OR_IGNORE} Or check this draft and", whole),
             )
     if first.doubts:
         listing = (f"  {draft.as_flag(key, first.settings[key])}: {why}" for key, why in first.doubts.items())
+        has_flags = all(key[0] != reading.UNREAD and not UNKNOWN.search(key[1]) for key in first.doubts)
+        flags = "those as flags" if has_flags else "all its options as flags beside --no-launch"
         raise UsageError(
             f"In {folder}, the launch command of {first.source} cannot be used as it is.\n" + "\n".join(listing),
-            drafts.offer(f"Give those as flags. {_OR_IGNORE} Or complete this draft and", draft.of_one(first)),
+            drafts.offer(f"Give {flags}, or complete this draft and", whole),
         )
 
 

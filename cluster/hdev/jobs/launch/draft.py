@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from hdev.jobs import drafts, relocation
-from hdev.jobs.launch import shell
+from hdev.jobs.launch.expansion import shown
 from hdev.jobs.launch.reading import UNREAD, Key, Launch
 from hdev.jobs.model import ROLES
 from hdev.jobs.relocation import UNKNOWN
@@ -14,12 +14,12 @@ def as_flag(key: Key, value: str) -> str:
     kind, name = key
     flags = {"properties": ["-D", f"{name}={value}"], "cmdenv": ["--cmdenv", f"{name}={value}"]}
     if kind == UNREAD:
-        return shell.shown(value)
+        return shown(value)
     if kind in ROLES and UNKNOWN.search(value):
         value = " ".join(relocation.split(value))
     if name and kind not in flags and value.rpartition("/")[2] != name:
         value += f"#{name}"
-    return " ".join(shlex.quote(shell.shown(word)) for word in flags.get(kind, [f"--{kind}", value]))
+    return " ".join(shlex.quote(shown(word)) for word in flags.get(kind, [f"--{kind}", value]))
 
 
 def of_one(launch: Launch) -> list[list[str]]:
@@ -62,7 +62,7 @@ def _input_lines(series: Sequence[Launch], number: int) -> Iterator[str]:
         else:
             is_unread = number and not any(map(series[number - 1].feeds, series[number:]))
             names.append(local or (f"@step-{number}" if is_unread else "@input"))
-            yield drafts.comment(f"A guess: no step above writes {shell.shown(path)}, so it is taken for {names[-1]}.")
+            yield drafts.comment(f"A guess: no step above writes {shown(path)}, so it is taken for {names[-1]}.")
     if names:
         yield f"input = [{', '.join(map(drafts.text, dict.fromkeys(names)))}]"
 

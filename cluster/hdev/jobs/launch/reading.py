@@ -1,5 +1,6 @@
 """What each Streaming command of a folder asks for, with its files found again in that folder."""
 
+import glob
 import posixpath
 import re
 import shlex
@@ -10,6 +11,7 @@ from pathlib import Path
 from hdev.errors import UsageError
 from hdev.jobs import commands, properties, relocation, streaming_words
 from hdev.jobs.launch import shell, texts
+from hdev.jobs.launch.expansion import shown
 from hdev.jobs.manifest import Manifest
 from hdev.jobs.model import ROLES
 from hdev.jobs.relocation import UNKNOWN, Relocator
@@ -30,6 +32,8 @@ class Launch:
     # Its file gives its commands in the order in which they run.
     is_in_order: bool
     in_loop: bool
+    # The job's other scripts that its file starts to get there.
+    through: tuple[Path, ...]
     # All that can change the result. Paths are relative to the job.
     settings: Mapping[Key, str]
     # The job's own script, by role.
@@ -57,28 +61,45 @@ class Launch:
 
 
 def launches(folder: Path, shipped: Manifest, text: texts.Text) -> list[Launch]:
-    finder = Relocator(folder, shipped, [(folder / text.name).parent, folder])
-
-    def sourced(path: str) -> str | None:
-        found = finder.find(path)
-        return texts.read(found) if found and found.is_file() else None
+    def finder(within: Path) -> Relocator:
+        return Relocator(folder, shipped, [within, (folder / text.name).parent, folder])
 
     try:
-        given = shell.commands(text.scripts, sourced)
+        given = shell.commands(text.scripts, folder / text.name, lambda path, within: finder(within).find(path))
     except (shell.TooInvolved, RecursionError):
-        raise UsageError(
-            f"{folder / text.name} launches Streaming jobs, but hdev cannot follow it.",
-            "Put its options in a job.toml, or give --no-launch.",
-        ) from None
+        raise _cannot_follow(folder, text) from None
     found: list[Launch] = []
+    copies: dict[str, str] = {}
     for command in given:
         if words := _streaming_options(command.words):
-            found.append(_launch(streaming_words.parse(words), command, text, folder, finder))
+            options = streaming_words.parse(words)
+            options.sides = {key: [_before(item, copies) for item in items] for key, items in options.sides.items()}
+            found.append(_launch(options, command, text, folder, finder(command.folder)))
         for source, target in _copies(command):
-            for launch in found:
-                if launch.writes(source):
-                    launch.outputs.append(_plain(target))
+            writers = [launch for launch in found if launch.writes(source)]
+            for launch in writers:
+                launch.outputs.append(_plain(target))
+            for place in (_plain(target), _plain(f"{target}/{posixpath.basename(source)}")):
+                copies[place] = "" if writers else source
+    code = re.sub(r"(?m)(^|\s)#.*", "", text.written)
+    names_own = any(posixpath.basename(name) in code for name in shipped.sizes if name.endswith(".py"))
+    if not found and not text.is_prose and names_own and texts.STREAMING_COMMAND.search(code):
+        raise _cannot_follow(folder, text)
     return found
+
+
+def _cannot_follow(folder: Path, text: texts.Text) -> UsageError:
+    return UsageError(
+        f"{folder / text.name} has a Streaming command, but hdev cannot follow how it is put together.",
+        "Paste its options after `hdev run`, with --no-launch; or put them in a job.toml.",
+    )
+
+
+def _before(item: str, copies: Mapping[str, str]) -> str:
+    """A side file where it was before the script copied it."""
+    path, _, name = item.partition("#")
+    source = copies.get(_plain(path))
+    return f"{source}#{name or posixpath.basename(path)}" if source and not glob.has_magic(source) else item
 
 
 def _plain(path: str) -> str:
@@ -95,7 +116,8 @@ def _streaming_options(words: list[str]) -> list[str]:
             start = position + 1 + (word == "jar" and not words[position + 1].startswith("-"))
             return [word for word in words[start:] if not word.endswith(("HadoopStreaming", "StreamJob"))]
     # As in `$STREAMING -input ...`. Another program may have options of the same names.
-    start = next(position for position, name in enumerate(names) if name)
+    after = words.index("--") + 1 if "--" in words[:first] else 0
+    start = next(position for position, name in enumerate(names) if name and position >= after)
     is_hadoop = any(UNKNOWN.search(word) or "streaming" in word.lower() for word in words[:start])
     return words[start:] if is_hadoop and "-input" in words else []
 
@@ -133,7 +155,7 @@ def _launch(
             scripts[role] = script.resolve().relative_to(folder).as_posix()
             words = relocation.moved(words, position, scripts[role])
         elif not UNKNOWN.search(posixpath.basename(words[position])):
-            doubts[role, ""] = f"the job has no {shell.shown(words[position])}"
+            doubts[role, ""] = f"the job has no {shown(words[position])}"
         settings[role, ""] = shlex.join(relocation.with_plain_python(words, position))
 
     for key, named in sides.items():
@@ -142,7 +164,7 @@ def _launch(
                 if path != folder / name or key != "files":  # Else each task has it anyway.
                     settings[key, name] = posixpath.relpath(path, folder)
             elif key == "libjars" or posixpath.splitext(name)[1] in commands.SCRIPT_ENDINGS:
-                left_out.append(shell.shown(name))  # Whatever needs it will say so.
+                left_out.append(shown(name))  # Whatever needs it will say so.
             else:
                 settings[key, name] = path
                 if not path.startswith("hdfs:") and not UNKNOWN.search(path):
@@ -157,10 +179,11 @@ def _launch(
         is_prose=text.is_prose,
         is_in_order=len(text.scripts) == 1,
         in_loop=command.in_loop,
+        through=command.through,
         settings=settings,
         scripts=scripts,
         doubts=doubts,
-        left_out=tuple(map(shell.shown, left_out)),
+        left_out=tuple(map(shown, left_out)),
         inputs={path: _relative(finder.find(path), folder) for path in options.inputs},
         outputs=[_plain(options.single["output"])] if "output" in options.single else [],
         side_paths={name or posixpath.basename(path): path for path, _, name in items},
@@ -173,7 +196,7 @@ def _relative(path: Path | None, folder: Path) -> str | None:
 
 def _doubt(key: Key, value: str) -> str:
     if unknown := UNKNOWN.search(key[1] + value):
-        return f"hdev cannot know {shell.shown(unknown[0])}"
+        return f"hdev cannot know {shown(unknown[0])}"
     if key[0] == UNREAD:
         return "hdev cannot read that option"
     return "that is no number" if key[0] == "reducers" and not value.isdecimal() else ""

@@ -1,13 +1,16 @@
 """The files that may hold a launch command, each as shell text with its lines where they were."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from hdev.jobs import commands
+from hdev.jobs.launch import makefiles
 from hdev.storage.formats import Conversion
 
+STREAMING_COMMAND = re.compile(r"(?s)\b(jar|streaming)\b.*\s-mapper\s")
 _LARGEST = 1 << 20
 _PROSE = re.compile(
     r"(?i)read_?me(\.\w+|.*\.txt)?|.*\.(md|markdown|rst|bat|cmd)|.*(command|cmd|run|launch|instruction|how).*\.txt|commands?"
@@ -21,28 +24,53 @@ _START = re.compile(
     r"(?:[^\s`]*/)?(?:hadoop|yarn)(?:\.cmd)?\s+(?:--config \S+\s+)?(?:jar|d?fs)\s|(?:[^\s`]*/)?mapred\s+streaming\b"
     r"|\$\{?\w+\}?\s+(?:jar|streaming|-[a-zA-Z]+)\s|(?:[^\s`]*/)?hdfs\s+dfs\s"
 )
-_ASSIGNMENT = re.compile(r"(export\s+)?[A-Za-z_]\w*=")
+_PREPARATION = re.compile(r"(export\s+)?[A-Za-z_]\w*=|cd \S+$")
 _PASTED = str.maketrans("“”‘’–—\N{NO-BREAK SPACE}", "\"\"''-- ")
 
 
 class Text(NamedTuple):
     name: str
+    written: str
     # A README or a Makefile is many scripts, so that a line which is no shell spoils no other.
     scripts: list[str]
     # Its commands may be examples that have nothing to do with each other.
     is_prose: bool
 
 
-def in_folder(folder: Path, names: Iterable[str]) -> Iterator[Text]:
-    """Scripts first, since they are what is really run."""
-    for name in sorted(names, key=lambda name: (_is_prose(name), name.count("/"), name)):
-        file = PurePosixPath(name).name
-        is_named = any(kind.fullmatch(file) for kind in (_PROSE, _MAKEFILE, _SCRIPT))
-        if not is_named and ("." in file or not "".join(commands.shebang(folder / name)[:1]).endswith("sh")):
-            continue
-        if re.search(r"-(mapper|reducer)\b", (text := read(folder / name)).translate(_PASTED)):
-            convert = _from_prose if _is_prose(name) else _from_makefile if _MAKEFILE.fullmatch(file) else None
-            yield Text(name, _line_by_line(convert(text)) if convert else [text], _is_prose(name))
+def in_folder(folder: Path, names: Iterable[str]) -> list[Text]:
+    """Those with a command, and the scripts that start those. Scripts come first, being what is really run."""
+    written = candidates(folder, names)
+    wanted = [name for name, text in written.items() if re.search(r"-(mapper|reducer)\b", text.translate(_PASTED))]
+    for name in wanted:
+        callers = (other for other, text in written.items() if PurePosixPath(name).name in text)
+        wanted += [other for other in callers if other not in wanted and not _is_prose(other) and not _is_prose(name)]
+    return [_as_text(folder, name, text) for name, text in written.items() if name in wanted]
+
+
+def candidates(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    ordered = sorted(names, key=lambda name: (_is_prose(name), name.count("/"), name))
+    chosen = (name for name in ordered if _is_prose(name) or _is_makefile(name) or is_script(folder / name))
+    return {name: read(folder / name) for name in chosen}
+
+
+def is_script(path: Path) -> bool:
+    if _SCRIPT.fullmatch(path.name):
+        return True
+    return "." not in path.name and "".join(commands.shebang(path)[:1]).endswith("sh")
+
+
+def _is_makefile(name: str) -> bool:
+    return _MAKEFILE.fullmatch(PurePosixPath(name).name) is not None
+
+
+def _as_text(folder: Path, name: str, text: str) -> Text:
+    def included(other: str) -> str:
+        path = (folder / name).parent / other
+        return read(path) if os.path.isfile(path) else ""
+
+    if _is_prose(name):
+        return Text(name, text, _line_by_line(_from_prose(text)), True)
+    return Text(name, text, _line_by_line(makefiles.as_shell(text, included)) if _is_makefile(name) else [text], False)
 
 
 def read(path: Path) -> str:
@@ -62,7 +90,7 @@ def _is_prose(name: str) -> bool:
 
 
 def _from_prose(text: str) -> str:
-    """Keeps assignments and Hadoop's commands, however they are marked up."""
+    """Keeps assignments, `cd` and Hadoop's commands, however they are marked up."""
     kept: list[str] = []
     goes_on = is_in_command = False
     for line in text.translate(_PASTED).split("\n"):
@@ -75,7 +103,7 @@ def _from_prose(text: str) -> str:
             line, is_in_command = bare[start.start() :], True
             if mark := re.search(r"""(`|\*\*|["'])\s*$""", bare[: start.start()]):
                 line = line.rpartition(mark[1])[0] if mark[1] in "\"'" else line.partition(mark[1])[0]
-        elif _ASSIGNMENT.match(bare.strip("`")):
+        elif _PREPARATION.match(bare.strip("`")):
             line, is_in_command = bare.strip("`"), True
         else:
             line, is_in_command = "", is_in_command and not bare
@@ -96,37 +124,3 @@ def _without_placeholders(line: str) -> str:
     return re.sub(
         r"(?<!begin=)(?<!end=)<[A-Za-z][^<>]*>|%\w+%|(?<=\s)%\d|(?<=\s)\[[A-Za-z][\w ]*\](?=\s|$)", unknown, line
     )
-
-
-def _from_makefile(text: str) -> str:
-    """The recipes, with make's plain variables filled in. All else of make's stays, as a value that is not known."""
-    # Each with the lines that continue it.
-    lines = re.findall(r"(?:\\\n|[^\n])*\n", text + "\n")
-    variables: dict[str, str] = {}
-    conditions = 0
-    for line in (line for line in lines if not line.startswith("\t")):
-        conditions += bool(re.match(r"\s*ifn?(eq|def)\b", line)) - bool(re.match(r"\s*endif\b", line))
-        plain = re.sub(r"\s*\\\n\s*", " ", line).partition("#")[0].strip()
-        if found := re.fullmatch(r"(?:export |override )?\s*([\w.-]+)\s*([:?+!]*)=\s*(.*)", plain):
-            name, kind, value = found.groups()
-            if conditions or kind == "!":
-                variables[name] = f"$(value {name})"
-            elif kind == "+":
-                variables[name] = f"{variables.get(name, '')} {value}"
-            elif kind != "?" or name not in variables:
-                variables[name] = _expand(value, variables) if ":" in kind else value
-    recipes = (
-        _expand(line.lstrip("\t @+-"), variables).replace("$$", "$") if line[0] == "\t" else "\n" * line.count("\n")
-        for line in lines
-    )
-    return "".join(recipes)
-
-
-def _expand(text: str, variables: dict[str, str]) -> str:
-    def value(found: re.Match[str]) -> str:
-        name = found[1] or found[2]
-        if name not in variables:
-            return f"$(value {found[3]})" if found[3] else found[0]
-        return _expand(variables[name], {other: text for other, text in variables.items() if other != name})
-
-    return re.sub(r"\$(?:\$|\(([\w.-]+)\)|\{([\w.-]+)\}|([@<^*]))", value, text)

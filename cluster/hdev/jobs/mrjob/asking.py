@@ -69,8 +69,15 @@ def describe(job: Job, ask: Callable[[Question], dict[str, Any]], listener: List
     confs = {str(path): _conf(path) for path in _default_conf(job)}
     local = {side.name: side.source for side in job.steps[0].files if isinstance(side.source, Local)}
     modules = {name: source for name, source in local.items() if name.endswith(".py") or source.absolute.is_dir()}
-    while "needs" in (answer := ask(Question(arguments, _this_machine(job, arguments, confs), modules))):
-        confs[answer["needs"]] = _conf(Path(answer["needs"]))
+    cmdenv = job.steps[0].cmdenv
+    while True:
+        answer = ask(Question(arguments, _this_machine(job, arguments, confs, cmdenv), modules))
+        if "needs" in answer:
+            confs[answer["needs"]] = _conf(Path(answer["needs"]))
+        elif answer.get("cmdenv", {}).keys() - cmdenv.keys():  # Its steps must be those that its tasks will see.
+            cmdenv = {name: str(value) for name, value in answer["cmdenv"].items()} | cmdenv
+        else:
+            break
     _refuse_faults(job, answer)
     if used := [str(wording.path(Path(path))) for path in answer["confs"]]:
         listener(Note(f"Configuration: {wording.some(used)}"))
@@ -86,14 +93,16 @@ def _default_conf(job: Job) -> list[Path]:
     return [Path(os.path.abspath(path)) for path in map(os.path.expanduser, places) if os.path.isfile(path)][:1]
 
 
-def _this_machine(job: Job, arguments: Sequence[str], confs: Mapping[str, str]) -> dict[str, Any]:
+def _this_machine(
+    job: Job, arguments: Sequence[str], confs: Mapping[str, str], cmdenv: dict[str, str]
+) -> dict[str, Any]:
     """Of its variables, only those that mrjob could find in a path."""
     texts = [*confs.values(), *arguments, _text(job.folder / str(job.mrjob))]
     mentioned = {"HOME", *re.findall(r"\$\{?(\w+)", "\n".join(texts))} - {"PATH", "PYTHONPATH"}
     return {
         "folder": str(job.folder),
         "cwd": os.getcwd(),
-        "variables": {name: os.environ[name] for name in mentioned & os.environ.keys()},
+        "variables": {name: os.environ[name] for name in mentioned & os.environ.keys()} | cmdenv,
         "default_conf": list(map(str, _default_conf(job))),
         "confs": confs,
     }
