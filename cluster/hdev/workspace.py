@@ -4,13 +4,14 @@ import os
 import posixpath
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from hdev import loopback, scratch, settings
 from hdev.connection import Connection
 from hdev.engine import daemons
-from hdev.errors import UsageError, nearest
+from hdev.errors import HdevError, UsageError, nearest
 from hdev.events import Note
 from hdev.executors import on_yarn
 from hdev.executors.session import LocalSurroundings, RunSession, Session
@@ -188,8 +189,9 @@ class Workspace:
         if self.home != "/user/hadoop":
             # Permissions are off, but a client changes those of its job's folder, and for that Hadoop does check.
             hdfs = self._connection.home(cluster).hdfs
-            for folder in filter(hdfs.status, ("/tmp", "/tmp/hadoop-yarn", "/tmp/hadoop-yarn/staging")):
-                hdfs.open_to_all(folder)
+            with suppress(HdevError):  # The command may be meant to mend HDFS.
+                for folder in filter(hdfs.status, ("/tmp", "/tmp/hadoop-yarn", "/tmp/hadoop-yarn/staging")):
+                    hdfs.open_to_all(folder)
         start = ["exec", f"--env=HADOOP_USER_NAME={posixpath.basename(self.home)}"]
         if chosen.role in ("namenode", "nodemanager"):
             start += [f"--user={cluster.layout.exec_user}", "--workdir=/app"]

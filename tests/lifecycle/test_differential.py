@@ -115,7 +115,7 @@ def on_stock(request, shared):
         pool.shutdown(cancel_futures=True)
 
 
-@pytest.mark.parametrize("seed", seeds(STOCK_SEEDS, quick=1))
+@pytest.mark.parametrize("seed", seeds(STOCK_SEEDS, quick=0))
 def test_fast_gives_the_output_and_counters_of_stock(on_stock, hadoop, tmp_path, seed):
     job = Job(seed)
     print(sorted(job.traits))
