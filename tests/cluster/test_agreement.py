@@ -64,6 +64,7 @@ def test_the_plan_and_the_jobs_files_are_kept_with_the_run(hadoop, tmp_path):
     assert sorted(hadoop.exec("ls", f"/task-logs/{result.id}").stdout.split()) == ["hdev_job.tar", "logs"]
 
 
+@pytest.mark.full
 def test_an_exported_run_sh_runs(cli):
     name = f".{cli.folder.name}"
     try:
@@ -76,6 +77,7 @@ def test_an_exported_run_sh_runs(cli):
     assert [entry["name"] for entry in cli.json("ls")] == ["input", "shares"]
 
 
+@pytest.mark.full
 def test_the_old_property_names_are_hadoops_own(hadoop, tmp_path):
     dump = """
         public class Dump {

@@ -303,6 +303,7 @@ def test_a_killed_client_is_not_blamed_on_the_job_and_takes_its_application_alon
     assert application(hadoop_cluster, cli.json("runs")[0]["application_ids"][0])["finalStatus"] == "KILLED"
 
 
+@pytest.mark.full
 def test_a_killed_tether_takes_its_application_along(cli, hadoop_cluster):
     cli.write({"job/mapper.py": SLEEPS, "a.txt": "a"})
     with cli.running("run", "job", "--input", "a.txt") as run:

@@ -152,6 +152,7 @@ def test_i8_what_is_not_text_is_named_and_an_empty_file_is_input(hadoop, tmp_pat
     assert hadoop.run("wordcount", input=tmp_path / "empty.txt").lines == []
 
 
+@pytest.mark.full
 def test_i9_a_killed_put_leaves_the_old_file_and_a_repeat_finishes(cli, hadoop_cluster):
     cli.write({"data/big": "old"})
     cli("put", "data")

@@ -89,6 +89,7 @@ def test_a_maps_records_all_arrive_sorted_and_not_in_their_own_order(hadoop, job
     assert found != in_their_own_order
 
 
+@pytest.mark.full
 def test_different_keys_that_compare_as_equal_stay_mixed_as_in_containers(hadoop, job):
     properties = {
         "stream.num.map.output.key.fields": 2,

@@ -43,6 +43,7 @@ def test_an_exception_has_the_users_frames_though_the_program_ignores_it(hadoop,
     assert [(log.role, log.text) for log in hadoop.task_logs()] == [("mapper", "saw tide\n")]
 
 
+@pytest.mark.full
 def test_a_program_cannot_delete_its_input_and_can_place_its_arguments(hadoop, job, tmp_path):
     clear = "org.apache.hadoop.fs.FileSystem.get(job.getConfiguration()).delete(new Path(paths[1]), true);"
     folder = job(changed(WAIT, clear + WAIT))

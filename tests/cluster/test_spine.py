@@ -3,6 +3,7 @@
 import random
 import shlex
 
+import pytest
 import requests
 
 from support import WORDCOUNT, counted, docker, eventually, tree
@@ -93,6 +94,7 @@ def test_an_output_is_replaced_only_on_request_and_after_success(cli):
     assert "a.txt" in cli.error("run", "wordcount", "--input", "b.txt", "--output", "hdfs:kept/out", "--force")
 
 
+@pytest.mark.full
 def test_prune_removes_old_runs_and_nothing_else(cli):
     cli.write({"a.txt": "a\n"})
     cli("put", "a.txt")

@@ -89,6 +89,7 @@ def test_c1_data_logs_and_ports_survive_down_and_hdfs_takes_writes_at_once(life)
     assert_whole(life)
 
 
+@pytest.mark.full
 def test_up_warms_a_master_for_the_first_job_and_leaves_no_trace_of_that(life):
     life("down")
     life("up")

@@ -253,6 +253,14 @@ def test_p4_streamings_options_mean_what_hdevs_own_do(cli):
     assert dry_run(cli, pasted) == dry_run(cli, own)
 
 
+def test_a_file_of_the_jobs_travels_once_unless_it_is_input_too_or_a_script_looks_it_up(cli):
+    cli.write({"job/run.sh": f"{PLAIN} -file stop.txt", "job/README": PLAIN, "job/stop.txt": "a"})
+    assert "#stop.txt" not in shlex.join(dry_run(cli, "job"))
+    assert "#stop.txt" in shlex.join(dry_run(cli, "job --input job/stop.txt"))
+    cli.write({"job/mapper.py": "import os; os.environ['mapreduce_job_cache_files']"})
+    assert "#stop.txt" in shlex.join(dry_run(cli, "job"))
+
+
 def test_p4_the_job_may_be_left_out_and_paths_may_be_another_machines(cli, monkeypatch):
     line = "run --local --input {}a.txt -file /home/ada/mapper.py -mapper /home/ada/mapper.py -reducer reducer.py"
     assert cli(*line.format("").split(), "-file", "job/reducer.py").stdout == "a\t1\nb\t2\n"

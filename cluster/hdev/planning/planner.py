@@ -109,6 +109,9 @@ def _pack(job: Job, python: Python, data: Sequence[Local], around: Surroundings)
 def _without_doubles(job: Job, shipped: manifest.Manifest) -> Job:
     """A script's task has the job's own files anyway, writable and with their line ends mended."""
 
+    if any(b"_cache_" in (job.folder / script).read_bytes() for script in job.scripts()):
+        return job  # It looks its side files up in Hadoop's list of them.
+
     def is_double(side: SideFile) -> bool:
         lacking = (why for name, why in shipped.left_out.items() if name.startswith(f"{side.name}/"))
         is_whole = side.name in shipped.sizes or (side.name in shipped.folders and set(lacking) <= {manifest.LITTER})

@@ -170,7 +170,8 @@ def _meaning(launch: Launch) -> dict[Key, str]:
         for role in ROLES
         if (text := launch.settings.get((role, "")))
     }
-    return {("reducers", ""): "1", **launch.settings, **programs}
+    needed = {key: value for key, value in launch.settings.items() if key != ("files", value)}  # Not the job's own.
+    return {("reducers", ""): "1", **needed, **programs}
 
 
 def _require_certainty(folder: Path, own: Sequence[Launch], whole: list[list[str]]) -> None:

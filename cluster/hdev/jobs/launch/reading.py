@@ -161,7 +161,7 @@ def _launch(
     for key, named in sides.items():
         for name, path in named.items():
             if isinstance(path, Path):
-                if path != folder / name or key != "files":  # Else each task has it anyway.
+                if path != folder / name or path.suffix not in commands.SCRIPT_ENDINGS:  # Each task has those anyway.
                     settings[key, name] = posixpath.relpath(path, folder)
             elif key == "libjars" or posixpath.splitext(name)[1] in commands.SCRIPT_ENDINGS:
                 left_out.append(shown(name))  # Whatever needs it will say so.
