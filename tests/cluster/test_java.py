@@ -154,6 +154,7 @@ def test_it_is_a_kind_of_step_also_in_an_export(hadoop, job, tmp_path):
         (WAIT, WAIT.replace("0 : 1", "1 : 0"), "exited with code 1, though its jobs succeeded"),
         ("paths[1]", "paths[2]", r"ArrayIndexOutOfBounds.*\n    at WordLengths.main\(.*:48\)"),
         ("new Path(paths[1])", 'new Path("elsewhere")', "wrote nothing to its output"),
+        ("long total = 0;", "long total = 1 / (length.get() - 1);", r"The combiner of(.|\n)*/ by zero"),
         ("public static class Add", "public class Add", "must be static"),
         ("job.setMapperClass(Measure.class);", "", "setMapOutputKeyClass"),
         (WAIT, f'job.getConfiguration().set("mapreduce.framework.name", "local"); {WAIT}', "local mode"),

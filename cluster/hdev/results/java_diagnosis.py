@@ -48,7 +48,7 @@ def task_failure(code: Code, step: JavaStep, task: str, trace: str) -> JobFailed
     cure = _cure(trace, _ANYWHERE)
     if not (cure or has_own_frames(trace.splitlines())):
         return None
-    role = "mapper" if "_m_" in task else "reducer"
+    role = "combiner" if "CombinerRunner.combine" in trace else "mapper" if "_m_" in task else "reducer"
     shown = _shown(code, step, trace.removeprefix("Error: ").splitlines())
     return JobFailed(
         f"The {role} of {step.label} failed (task {task}):\n\n{shown}\n",
