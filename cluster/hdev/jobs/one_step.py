@@ -41,7 +41,7 @@ def settle(
         scripts = discovery.survey(folder, shipped.sizes, shipped.left_out)
         launched = None
         may_be_streaming = "mapper" in named or scripts.by_role["mapper"] or not scripts.mrjobs
-        if reads_launch and may_be_streaming and (files := list(texts.in_folder(folder, shipped.sizes))):
+        if reads_launch and may_be_streaming and (files := texts.in_folder(folder, shipped.sizes)):
             from hdev.jobs.launch import choice  # Most jobs need no shell parser.
 
             given = msgspec.structs.replace(flags, **keys)

@@ -129,7 +129,7 @@ def checked(given: Mapping[str, Any], known: type) -> RunOptions:
     return cast(RunOptions, {**given, "args": words(given.get("args")), "output": outputs[0] if outputs else None})
 
 
-def is_set(table: StepTable, key: str) -> bool:
+def is_set(table: object, key: str) -> bool:
     return getattr(table, key) is not None and getattr(table, key) is not False
 
 

@@ -47,10 +47,10 @@ def current(*layers: Mapping[str, str]) -> dict[str, str]:
 
 def variable_in_place_of(name: str) -> str | None:
     """The variable that a task has for a property that a script asks for by an old name, or with its dots."""
-    variables = {re.sub(r"\W", "_", old): re.sub(r"\W", "_", new) for old, new in new_names().items()}
-    plain = re.sub(r"\W", "_", name)
     if name in _OLD_VARIABLES:
         return None
+    variables = {re.sub(r"\W", "_", old): re.sub(r"\W", "_", new) for old, new in new_names().items()}
+    plain = re.sub(r"\W", "_", name)
     return variables.get(plain) or (plain if plain != name and is_hadoops_own(name) else None)
 
 

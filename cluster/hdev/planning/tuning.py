@@ -65,7 +65,10 @@ def for_step(step: PlannedStep, input_bytes: int, input_files: int, cluster: Clu
     )
     if fits_the_master and (is_small or cluster.workers == 1):
         return tuned | _in_the_master(step, is_small, cluster)
-    return tuned | _in_containers(step, is_small, asked, cluster) | _for_small_maps(input_bytes, input_files)
+    # Each container's JVM would optimise its code anew, and a small map is done before that pays back.
+    if is_small or input_bytes <= SMALL_BYTES * min(input_files, _FEW_FILES) // 2:
+        tuned["hdev.jit"] = "-XX:TieredStopAtLevel=1"
+    return tuned | _in_containers(step, is_small, asked, cluster)
 
 
 def _in_the_master(step: PlannedStep, is_small: bool, cluster: Cluster) -> dict[str, str]:
@@ -87,22 +90,12 @@ def _in_the_master(step: PlannedStep, is_small: bool, cluster: Cluster) -> dict[
 def _in_containers(step: PlannedStep, is_small: bool, asked: Mapping[str, str], cluster: Cluster) -> dict[str, str]:
     tuned = {}
     if is_small:
-        tuned["hdev.jit"] = "-XX:TieredStopAtLevel=1"
         if not any(name.startswith(_MASTER) for name in asked):
             tuned[f"{_MASTER}command-opts"] = f"-Xmx{min(512, cluster.task_mb) * 3 // 4}m -Xms96m"
     elif isinstance(step, StreamingStep) and step.reducer and step.reducer.words and not _sets_heap(asked):
         # A script needs none of the JVM's heap, so what the shuffle holds need not go to disk first.
         tuned["mapreduce.reduce.input.buffer.percent"] = "0.7"
     return tuned
-
-
-def _for_small_maps(input_bytes: int, input_files: int) -> dict[str, str]:
-    """Each container's JVM would optimise its code anew, and be done before that paid back."""
-    return (
-        {"hdev.jit": "-XX:TieredStopAtLevel=1"}
-        if input_bytes <= SMALL_BYTES * min(input_files, _FEW_FILES) // 2
-        else {}
-    )
 
 
 def _sets_heap(asked: Mapping[str, str]) -> bool:

@@ -11,7 +11,7 @@ from hdev.errors import UsageError
 from hdev.jobs import commands, properties, side_files, streaming_words
 from hdev.jobs.commands import PYTHON, Program
 from hdev.jobs.model import ROLES, Job, SideFile, Step
-from hdev.jobs.options import flag
+from hdev.jobs.options import flag, is_set
 from hdev.storage import local_files
 
 TASK_HELPER = "hdev_mrjob.py"
@@ -114,7 +114,7 @@ def _refuse_unsupported(job: Job, steps: Sequence[Mapping[str, Any]]) -> None:
             raise UsageError(f"Step {number} of {job.mrjob} needs Spark, which hdev's cluster does not have.")
     if len(steps) > 1:
         for key in ("reducers", "partitioner", "io", "sort_values"):
-            if getattr(job.steps[0], key) is not None and getattr(job.steps[0], key) is not False:
+            if is_set(job.steps[0], key):
                 raise UsageError(
                     f"{flag(key)} belongs to one step, and {job.mrjob} has {len(steps)}.",
                     "Set it in that step's jobconf. `-D mapreduce.job.reduces=N` sets every step's reducers.",
