@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from hdev.executors.export import Export
     from hdev.jobs.locating import job_names
     from hdev.jobs.options import JobOptions, RunOptions
+    from hdev.results.failing_record import Record
     from hdev.results.records import Run
+    from hdev.results.reports import Report
     from hdev.results.result import Result
     from hdev.results.task_logs import TaskLog
     from hdev.scaffold import init
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "Check", "Cluster", "ClusterError", "Entry", "Export", "HdevError", "JobFailed", "JobOptions", "PutSummary",
-    "Result", "Run", "RunOptions", "Status", "TaskLog", "UsageError", "Workspace",
+    "Record", "Report", "Result", "Run", "RunOptions", "Status", "TaskLog", "UsageError", "Workspace",
     "clusters", "destroy_cluster", "init", "job_names", "stop_cluster",
 ]  # fmt: skip
 
@@ -35,6 +37,8 @@ _MODULES = {
     "jobs.locating": ("job_names",),
     "jobs.options": ("JobOptions", "RunOptions"),
     "executors.export": ("Export",),
+    "results.failing_record": ("Record",),
+    "results.reports": ("Report",),
     "results.records": ("Run",),
     "results.result": ("Result",),
     "results.task_logs": ("TaskLog",),

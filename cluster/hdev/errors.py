@@ -1,6 +1,10 @@
 """Every error that hdev raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hdev.results.failing_record import Record
 
 
 class HdevError(Exception):
@@ -23,6 +27,14 @@ class JobFailed(HdevError):
     state = "failed"
     run_id: str = ""
     application_ids: tuple[str, ...] = ()
+    counters: Mapping[str, dict[str, int]] = {}
+    record: "Record | None" = None
+
+
+class ResultDiffers(JobFailed):
+    """The job succeeded, and its result is not the one that `expect` names."""
+
+    state = "differs"
 
 
 class JobKilled(JobFailed):

@@ -31,6 +31,7 @@ def _sources(job: PathLike, options: RunOptions, connection: Connection) -> list
     if "-" in typed:
         raise UsageError("--watch cannot read stdin again.", "Save the input to a file.")
     found: list[Source] = [Local(str(path if path.is_dir() else path.parent)), *map(sources.place, typed)]
+    found += map(sources.place, listed(options.get("expect")))
     with suppress(HdevError):  # A broken job is watched until it is mended.
         found.append(Local(str(locating.folder_of(path))))
         loaded = loading.load(job, jobs, options)

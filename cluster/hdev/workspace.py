@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from hdev import loopback, scratch, settings
 from hdev.connection import Connection
-from hdev.engine import daemons
+from hdev.engine import daemons, readiness
 from hdev.errors import HdevError, UsageError, nearest
 from hdev.events import Note
 from hdev.executors import on_yarn
 from hdev.executors.session import LocalSurroundings, RunSession, Session
 from hdev.jobs.options import JobOptions, PathLike, Paths, RunOptions, checked, listed, require_known, words
+from hdev.jobs.sources import Hdfs, place
 from hdev.planning import planner
 from hdev.results import history, pruning, records
+from hdev.results.parts import Parts
 from hdev.results.records import Run
 from hdev.results.result import Result
 from hdev.results.task_logs import TaskLog
@@ -29,6 +31,7 @@ from hdev.storage.webhdfs import TIMEOUTS, Entry
 # What a run on the cluster does not need is imported where it is used.
 if TYPE_CHECKING:
     from hdev.executors.export import Export
+    from hdev.results.reports import Report
 
 
 class Workspace:
@@ -87,6 +90,24 @@ class Workspace:
     def run(self, job: PathLike, **options: Unpack[RunOptions]) -> Result:
         """Runs a job to its end. Raises `JobFailed`, with the script's traceback, if it fails."""
         job, options = self._checked(job, options, RunOptions)
+        if not (expected := listed(options.get("expect"))):
+            return self._run(job, options)
+        from hdev.results import expectation
+
+        with scratch.Scratch() as folder:
+            source = place(expected[0])
+            pieces = self._parts(source).read() if isinstance(source, Hdfs) else expectation.read(Path(str(source)))
+            wanted = expectation.Expectation(expected[0], pieces, folder.path)
+            wanted.require(result := self._run(job, options))
+        self._engine.listener(Note(f"The result matches {expected[0]}."))
+        return result
+
+    def _parts(self, source: Hdfs) -> Parts:
+        cluster = self._connection.ready()
+        hdfs = self._connection.home(cluster).hdfs
+        return Parts(self._engine, cluster.found.namenode, hdfs, hdfs.spelled(source.path))
+
+    def _run(self, job: PathLike, options: RunOptions) -> Result:
         if options.get("local"):
             from hdev.executors import local
 
@@ -103,6 +124,8 @@ class Workspace:
         job, options = self._checked(job, options, RunOptions)
         if options.get("local"):
             raise UsageError("--local gives Hadoop no commands to print.", "Leave out --local or --dry-run.")
+        if options.get("expect"):
+            raise UsageError("--dry-run makes no result to compare.", "Leave out --expect or --dry-run.")
         with Session(self._connection) as session:
             return dry_run.commands(planner.make(job, options, session), session)
 
@@ -143,7 +166,9 @@ class Workspace:
         """What the scripts of the latest run, or of a given one, wrote to stderr."""
         cluster = self._connection.ready()
         found = records.find(self._connection.home(cluster), run, [])
-        logs = (task.log() for task in history.tasks(self._engine, cluster.found.namenode, found))
+        logs = (
+            task.log(found.title_of(task.step)) for task in history.tasks(self._engine, cluster.found.namenode, found)
+        )
         return [log for log in logs if log.text]
 
     def logs(self, name: str | None = None, *, tail: int | None = None, follow: bool = False) -> Iterator[str]:
@@ -160,6 +185,33 @@ class Workspace:
         run = records.find(home, name, list(found.services))
         self._engine.listener(Note(f"Run {run.id} of {run.job}: {run.state}"))
         return history.log_text(self._engine, cluster.found.namenode, home, run, tail, follow)
+
+    def debug(self, run: str | None = None, *, task: str | None = None, save: PathLike | None = None) -> bool:
+        """Runs a failed task again, with pdb on this process's stdin and stdout. Gives whether it passes now.
+
+        With `save`, it only writes the task's stdin to that file.
+        """
+        from hdev.executors import debugging
+
+        self._require_runs()
+        with Session(self._connection) as session:
+            return debugging.debug(session, run, task, None if save is None else Path(save))
+
+    def report(self, run: str | None = None) -> "Report":
+        """The tasks, counters and heaviest keys of each step of the latest run, or of a given one."""
+        from hdev.results import reports
+
+        self._require_runs()
+        cluster = self._connection.ready((*readiness.FOR_FILES, "historyserver"))
+        found = records.find(self._connection.home(cluster), run, [])
+        if found.state == "running":
+            raise UsageError(f"The run {found.id} has not ended.", "`hdev logs -f` follows it.")
+        filed = history.filed(self._engine, cluster.found.namenode, found)
+        return reports.make(found, daemons.Daemons(cluster.layout), filed, history.parse_tasks(filed, found))
+
+    def _require_runs(self) -> None:
+        if self._lifecycle.look().state == "absent":
+            raise UsageError("No job has run: this project has no cluster yet.", "`hdev run JOB` starts one.")
 
     def prune(self, keep: int = 10) -> list[str]:
         """Removes staged input and all but the newest runs. Gives the ids of those removed."""

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # hdev stages a file that Hadoop would skip under this prefix.
 VISIBLE = "hdev-visible."
+HELD = []  # type: List[object]
 
 
 class WatchedStdout(object):
@@ -92,6 +93,7 @@ def fetch(listed):
 def execute(job, original=MRJob.execute):
     # type: (MRJob, Callable[[MRJob], None]) -> None
     options, steps = job.options, job._steps_desc()
+    HELD.append(sys.modules["__main__"])  # Python 2 would clear its variables before a debugger could show them.
     role = "reducer" if options.run_reducer else "mapper"
     order = job._script_step_mapping(steps)
     if order.get(job._step_key(options.step_num, role), len(order)) >= len(order) - 1:
@@ -104,10 +106,30 @@ def execute(job, original=MRJob.execute):
     original(job)
 
 
+def has_looked_ahead(trace):
+    # type: (Any) -> bool
+    """Whether mrjob has read beyond the key on which the job's reducer or combiner failed."""
+    frames = []
+    while trace:
+        frames.append(trace.tb_frame)
+        trace = trace.tb_next
+    names = [frame.f_code.co_name for frame in frames]
+    if "read_lines" in names or "_combine_or_reduce_pairs" not in names[:-1]:
+        return False
+    grouping, called = frames[names.index("_combine_or_reduce_pairs") :][:2]
+    if called.f_code is not getattr(grouping.f_locals["task"], "__code__", None):
+        return False
+    reader = grouping.f_locals["pairs"].gi_frame
+    return reader is None or bool(reader.f_locals["key"] != grouping.f_locals["key"])
+
+
 def without_own_frames(kind, error, trace):
     # type: (Any, Any, Any) -> None
     import traceback
 
+    reading = getattr(sys.modules.get("hdev_inside"), "READING", None)
+    if reading:
+        reading.looked_ahead = has_looked_ahead(trace)
     frames = [frame for frame in traceback.extract_tb(trace) if not re.search(r"hdev_mrjob|runpy", frame[0])]
     text = "".join(traceback.format_exception(kind, error, trace))
     whole = "".join(traceback.format_tb(trace))

@@ -3,8 +3,9 @@
 Usage: hdev_task.py ROLE [--env=NAME=VALUE] [--link=SHIPPED/NAME] [--utf8] PROGRAM [ARGUMENT...]
 
 Each word is percent-encoded, and a lone % is the empty word. The program `python` is this interpreter.
-Records pass straight between Hadoop and the script. Only stderr comes through here, to be capped.
+The script's stdout is Hadoop's pipe. Its stderr comes through here, to be capped.
 The folder HDEV_TASK_LOGS gets that stderr as TIME.TASK.ROLE.log (or .failed), and the task's state as .json.
+Where HDEV_HELPERS names the folder of hdev_evidence.py and inside/, stdin is copied there on its way to the script.
 
 The wrapper is two processes. The one that Hadoop started only waits. Its child, the keeper, runs the script from a
 session of its own, so it is still there to end the script's processes when Hadoop's process group is killed.
@@ -21,7 +22,7 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import IO, Callable, Dict, List, Optional, Tuple
+    from typing import IO, Any, Callable, Dict, List, Optional, Tuple
 
     Verdict = Tuple[str, int, str]  # The outcome, the exit code, and a sentence for people.
 
@@ -40,6 +41,11 @@ RECORD_SECONDS = 2
 LINGER_SECONDS = 10
 # A background process that has written this much stderr since then is only talking.
 CHATTER_BYTES = 1 << 16
+# A failed script's input is read to its end for `hdev debug`, unless that is further away than this.
+MOST_DRAINED_BYTES = 1 << 30
+LONG_RECORD_BYTES = 1 << 16
+# These outcomes are a script's own failure on some input.
+ON_A_RECORD = ("exited", "signalled", "out-of-memory", "not-utf8", "broken-pipe")
 # hdev stages a file that Hadoop would skip under this prefix.
 VISIBLE = "hdev-visible."
 REPORTER = os.environ.get("stream_stderr_reporter_prefix", "reporter:").encode()  # noqa: SIM112
@@ -69,11 +75,16 @@ def decode(word):
     return os.fsdecode(raw) if PYTHON3 else raw  # type: ignore[return-value]
 
 
+def write_all(descriptor, data):
+    # type: (int, bytes) -> None
+    while data:
+        data = data[os.write(descriptor, data) :]
+
+
 def to_hadoop(data):
     # type: (bytes) -> None
     try:
-        while data:
-            data = data[os.write(2, data) :]
+        write_all(2, data)
     except OSError:
         pass  # The task is already being killed.
 
@@ -97,10 +108,10 @@ def stdout_is_abandoned():
     return stat.S_ISFIFO(os.fstat(1).st_mode) and can_read(1)
 
 
-def widen_pipes():
-    # type: () -> None
+def widen_pipes(*descriptors):
+    # type: (*int) -> None
     """Hadoop writes and reads more at once than a pipe holds, so it and the script would take turns."""
-    for descriptor in (0, 1):
+    for descriptor in descriptors:
         try:
             fcntl.fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES)
         except EnvironmentError:
@@ -123,7 +134,10 @@ def read_all(descriptor):
 
 def spawn(words, environment, streams, before=lambda: None):
     # type: (List[str], Dict[str, str], Dict[int, int], Callable[[], None]) -> int
-    """The program's pid. Importing subprocess would take longer than all the rest of the wrapper's start."""
+    """The program's pid. Of `streams`, only stdin stays open here.
+
+    Importing subprocess would take longer than all the rest of the wrapper's start.
+    """
     failure, report = private_pipe()
     pid = os.fork()
     if not pid:
@@ -138,7 +152,7 @@ def spawn(words, environment, streams, before=lambda: None):
             os.write(report, str(error.errno).encode())
         finally:
             os._exit(127)
-    for descriptor in {report}.union(streams.values()):
+    for descriptor in {report}.union(streams[number] for number in streams if number):
         os.close(descriptor)
     reason = read_all(failure)
     if reason:
@@ -266,6 +280,31 @@ class Log(object):
                 pass  # The record and Hadoop's stderr still tell.
 
 
+class Copy(object):
+    """The script's stdin in a file, for as long as that leaves the disk to Hadoop."""
+
+    def __init__(self, path):
+        # type: (str) -> None
+        self.path, self.size, self.is_lost = path, 0, False
+        self.descriptor = None  # type: Optional[int]
+
+    def add(self, data):
+        # type: (bytes) -> None
+        if self.is_lost:
+            return
+        try:
+            if self.descriptor is None:
+                self.descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o644)
+            disk = os.fstatvfs(self.descriptor)
+            self.size += len(data)
+            self.is_lost = disk.f_bavail * disk.f_frsize < 4 * self.size
+            write_all(self.descriptor, data)
+        except OSError:
+            self.is_lost = True
+        if self.is_lost and self.descriptor is not None:
+            os.ftruncate(self.descriptor, 0)
+
+
 class Task(object):
     """What is known of one script's run, and the record that tells hdev."""
 
@@ -284,6 +323,10 @@ class Task(object):
         # On other clusters, YARN watches memory itself.
         self.limit_mb = (asked_mb if asked_mb > 0 else 1024) if folder else 0
         self.idle_seconds = self.recorded = 0.0
+        self.helpers = environment.get("HDEV_HELPERS")
+        self.copy = Copy(os.path.join(self.helpers, "stdin-%s-%d" % (self.id, os.getpid()))) if self.helpers else None
+        # More for the record, once the script has failed.
+        self.evidence = {}  # type: Dict[str, Any]
 
     def number(self, name):
         # type: (str) -> Optional[int]
@@ -313,6 +356,7 @@ class Task(object):
             "outcome": outcome,
             "detail": as_text(detail),
         }
+        fields.update(self.evidence)
         try:
             with open(self.stem + ".draft", "w") as draft:
                 draft.write(json.dumps(fields))
@@ -327,8 +371,9 @@ class Task(object):
         self.record(outcome, code, detail)
         if detail:
             to_hadoop(as_bytes("hdev: %s\n" % detail))
+        copies = [self.copy.path] if self.copy else []
         try:
-            run_tool("rm", "-rf", self.work, self.work + ".tmp")
+            run_tool("rm", "-rf", self.work, self.work + ".tmp", self.work + ".notes", *copies)
         except EnvironmentError:
             pass  # What is left goes with the task's own folder.
         return code
@@ -513,11 +558,15 @@ def script_environment(work, given):
             mapreduce_task_id=task, mapred_tip_id=task, mapred_map_tasks=environment["mapreduce_job_maps"]
         )
     inherited = [path for path in environment.get("PYTHONPATH", "").split(":") if path not in ("", ".")]
+    inside = []
+    if "HDEV_HELPERS" in environment:
+        inside = [environment["HDEV_HELPERS"] + "/inside"]
+        environment.update(HDEV_WORK=work, HDEV_NOTES=work + ".notes")
     environment.update(
         PWD=work,
         HDEV_PYTHON=sys.executable,
         TMPDIR=given.get("TMPDIR", temporary),
-        PYTHONPATH=":".join([work] + inherited),
+        PYTHONPATH=":".join(inside + [work] + inherited),
         PATH=os.path.dirname(sys.executable) + ":" + environment.get("PATH", os.defpath),
     )
     # Strictly, or Python 3 would pass bytes that are not UTF-8 through as garbled text.
@@ -528,7 +577,9 @@ def script_environment(work, given):
 
 
 def prepare(work, links):
-    # type: (str, List[str]) -> None
+    # type: (str, List[str]) -> List[str]
+    """Gives the names that the side files have outside `work`."""
+    linked = [link.partition("/")[0] for link in links]
     os.mkdir(work)
     os.mkdir(work + ".tmp")
     run_tool("tar", "-xf", "hdev_job.tar", "-C", work)
@@ -541,38 +592,47 @@ def prepare(work, links):
     for variable in ("mapreduce_job_cache_files", "mapreduce_job_cache_archives"):
         for uri in os.environ.get(variable, "").split(","):
             name = decode(uri.replace("#", "/").rpartition("/")[2])
-            known = name in ("hdev_task.py", "hdev_job.tar") or any(link.startswith(name + "/") for link in links)
+            known = name in ("hdev_task.py", "hdev_job.tar") or name in linked
             if not known and os.path.exists(name) and not os.path.lexists(os.path.join(work, name)):
                 os.symlink(os.path.realpath(name), os.path.join(work, name))
+                linked.append(name)
+    return linked
 
 
-class Utf8Feeder(object):
-    """Passes stdin to the script for as long as it is UTF-8."""
+class Feeder(object):
+    """A thread that passes stdin to the script: with a copy, or only for as long as it is UTF-8, or both."""
 
-    def __init__(self, pipe):
-        # type: (IO[bytes]) -> None
-        import threading
-
-        self.pipe = pipe
-        self.error = ""
-        thread = threading.Thread(target=self.run)
-        thread.daemon = True
-        thread.start()
+    def __init__(self, pipe, check_utf8, copy):
+        # type: (int, bool, Optional[Copy]) -> None
+        self.pipe, self.copy = pipe, copy
+        self.decoder = codecs.getincrementaldecoder("utf-8")() if check_utf8 else None
+        self.received = self.passed = 0
+        self.limit = self.undecodable = None  # type: Optional[int]
+        self.error, self.has_ended = "", False
+        __import__("_thread" if PYTHON3 else "thread").start_new_thread(self.run, ())
 
     def run(self):
         # type: () -> None
-        decoder = codecs.getincrementaldecoder("utf-8")()
+        while not self.has_ended and (self.limit is None or self.received <= self.limit):
+            data = os.read(0, PIPE_BYTES)
+            self.received += len(data)
+            if self.copy:
+                self.copy.add(data)
+            self.check(data)
+            if not self.error:
+                write_all(self.pipe, data)
+                self.passed += len(data)
+            self.has_ended = not data
+        os.close(self.pipe)
+
+    def check(self, data):
+        # type: (bytes) -> None
         try:
-            for data in iter(lambda: os.read(0, 1 << 16), b""):
-                decoder.decode(data)
-                self.pipe.write(data)
-                self.pipe.flush()
-            decoder.decode(b"", True)
-            self.pipe.close()
+            if self.decoder and not self.error:
+                self.decoder.decode(data, not data)
         except UnicodeDecodeError as error:
+            self.undecodable = self.received - len(error.object) + error.start
             self.error = "UnicodeDecodeError: %s" % error
-        except EnvironmentError:
-            pass  # The script has ended.
 
 
 class Ended(Exception):
@@ -589,7 +649,9 @@ class Keeper(object):
     def __init__(self, task, waiter, prctl):
         # type: (Task, int, Callable[[int, int], object]) -> None
         self.task, self.waiter, self.prctl = task, waiter, prctl
-        self.feeder = None  # type: Optional[Utf8Feeder]
+        self.feeder = None  # type: Optional[Feeder]
+        # The script's stdin, and how much of it has been taken here instead.
+        self.stdin = self.drained = 0
         self.stderr = None  # type: Optional[int]
         self.status = None  # type: Optional[int]
         self.stdin_name = ""
@@ -624,15 +686,17 @@ class Keeper(object):
         # type: (List[str], List[str], bool) -> Verdict
         task = self.task
         try:
-            prepare(task.work, links)
+            side_files = prepare(task.work, links)
         except EnvironmentError as error:
             outcome = "disk-full" if error.errno == errno.ENOSPC else "no-folder"
             return outcome, 1, "the %s's working folder could not be made: %s" % (task.role, error)
         self.stderr, sink = private_pipe()
         streams = {2: sink}
-        if check_utf8:
-            streams[0], feed = private_pipe()
-        self.stdin_name = pipe_or_file(os.getpid(), streams.get(0, 0))
+        if check_utf8 or task.copy:
+            self.stdin, feed = private_pipe()
+            widen_pipes(feed)
+            streams[0], task.environment["HDEV_STDIN"] = self.stdin, str(os.fstat(self.stdin).st_ino)
+        self.stdin_name = pipe_or_file(os.getpid(), self.stdin)
         program = sys.executable if words[0] == "python" else words[0]
         try:
             self.script = spawn([program] + words[1:], task.environment, streams, self.in_script)
@@ -643,14 +707,46 @@ class Keeper(object):
             }
             reason = known.get(error.errno or 0, error.strerror)
             return "cannot-start", 127, "the %s cannot start: %s: %s." % (task.role, words[0], reason)
-        if check_utf8:
-            self.feeder = Utf8Feeder(os.fdopen(feed, "wb"))
+        if self.stdin:
+            self.feeder = Feeder(feed, check_utf8, task.copy)
         try:
             task.record()
-            return self.follow()
+            verdict = self.follow()
         except Ended as ended:
             self.end_processes()
-            return ended.verdict
+            verdict = ended.verdict
+        # Where Hadoop forgives the failure, taking the rest of the input would hide that the script did not.
+        is_final = os.environ.get("stream_non_zero_exit_is_failure") != "false"  # noqa: SIM112
+        return self.investigate(verdict, side_files) if verdict[0] in ON_A_RECORD and is_final else verdict
+
+    def investigate(self, verdict, side_files):
+        # type: (Verdict, List[str]) -> Verdict
+        task, feeder, copy = self.task, self.feeder, self.task.copy
+        if not (feeder and copy and task.helpers):
+            return verdict
+        sys.path.insert(0, task.helpers)
+        import hdev_evidence
+
+        notes = hdev_evidence.load_notes(task.environment["HDEV_NOTES"])
+        if any("breakpoint" in note for note in notes):
+            verdict = "breakpoint", 1, "the %s reached a breakpoint." % task.role
+        kept = task.environment.get("HDEV_KEPT")
+        feeder.limit = feeder.received + (MOST_DRAINED_BYTES if kept else LONG_RECORD_BYTES)
+        try:
+            self.drain(None)
+            if copy.is_lost:
+                task.evidence["reading"] = {"how": "no-room"}
+                return verdict
+            taken = feeder.passed - self.drained
+            undecodable = feeder.undecodable if verdict[0] == "not-utf8" else None
+            task.evidence["reading"] = hdev_evidence.last_read(copy.path, taken, notes, undecodable)
+            if kept:
+                name = "%s.%s" % (task.id.rpartition("_")[0], task.role)
+                hdev_evidence.keep(copy.path, side_files, os.path.join(kept, name))
+                task.evidence.update(kept=name, kept_all=feeder.has_ended)
+        except (Ended, EnvironmentError):
+            pass  # The script's failure matters more.
+        return verdict
 
     def follow(self):
         # type: () -> Verdict
@@ -668,7 +764,8 @@ class Keeper(object):
             return "signalled", 128 - code, "the %s was ended by signal %d." % (role, -code)
         if code:
             return "exited", code, "the %s exited with code %d." % (role, code)
-        unread = 0 if self.feeder else self.unread_bytes()
+        unread = self.drain(HIDDEN_UNREAD_BYTES)
+        self.require_utf8()
         if not unread:
             return "succeeded", 0, note
         to_hadoop(REPORTER + b"counter:hdev,Tasks that left input unread,1\n")
@@ -700,13 +797,21 @@ class Keeper(object):
             time.sleep(min(seconds, self.pause))
         self.copy_stderr(seconds)
         self.status = reap().get(self.script, self.status)
+        self.require_wanted()
+        self.require_utf8()
+        if abs(time.time() - self.ticked) >= (TICK_SECONDS if HAS_PROC else 5 * TICK_SECONDS):
+            self.tick()
+
+    def require_wanted(self):
+        # type: () -> None
         if self.stop_signal or os.getppid() != self.waiter:
             number = self.stop_signal or signal.SIGKILL
             raise Ended("stopped", 128 + number, "the %s was stopped from outside." % self.task.role)
+
+    def require_utf8(self):
+        # type: () -> None
         if self.feeder and self.feeder.error:
             raise Ended("not-utf8", 1, self.feeder.error)
-        if abs(time.time() - self.ticked) >= (TICK_SECONDS if HAS_PROC else 5 * TICK_SECONDS):
-            self.tick()
 
     def tick(self):
         # type: () -> None
@@ -718,7 +823,7 @@ class Keeper(object):
             return
         processes = family(self.script)
         work = task.log.received, [(process.pid, process.cpu) for process in processes]
-        waits_for_hadoop = not can_read(0) or stdout_is_full()
+        waits_for_hadoop = not can_read(self.stdin) or stdout_is_full()
         if work != self.last_work or waits_for_hadoop or any(process.is_runnable for process in processes):
             task.idle_seconds = 0.0
         else:
@@ -833,18 +938,17 @@ class Keeper(object):
             if not self.copy_stderr(0):
                 break
 
-    def unread_bytes(self):
-        # type: () -> int
-        count = 0
-        while count <= HIDDEN_UNREAD_BYTES:
-            if not can_read(0, TICK_SECONDS):
-                self.attend(0)
-                continue
-            data = os.read(0, 1 << 16)
-            if not data:
-                break
-            count += len(data)
-        return count
+    def drain(self, most):
+        # type: (Optional[int]) -> int
+        """Takes what the script has left of its input, or a little more than `most` bytes of it."""
+        while most is None or self.drained <= most:
+            self.require_wanted()
+            if can_read(self.stdin, TICK_SECONDS):
+                data = os.read(self.stdin, PIPE_BYTES)
+                if not data:
+                    break
+                self.drained += len(data)
+        return self.drained
 
 
 def wait_for_keeper(keeper, parent):
@@ -877,7 +981,7 @@ def main():
         name, _, value = words.pop(0).partition("=")
         options[name].append(value)
     task = Task(role, dict(pair.partition("=")[::2] for pair in options["--env"]))
-    widen_pipes()
+    widen_pipes(0, 1)
     prctl = load_prctl()
     keeper = os.fork()
     prctl(PR_SET_CHILD_SUBREAPER, 1)

@@ -14,8 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdev import UsageError
-from hdev.executors import lines
-from hdev.storage import formats, local_files
+from hdev.storage import formats, lines, local_files
 from hdev.storage.formats import Conversion
 from support import write
 

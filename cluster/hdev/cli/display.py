@@ -2,10 +2,11 @@
 
 import os
 import shlex
+import shutil
 import sys
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from hdev import wording
@@ -22,6 +23,29 @@ _BAR_SECONDS = 0.2
 
 def _discard(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:
+    """`right` has the numbers of the columns that are aligned at their ends."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    padded = (
+        (
+            cell.rjust(widths[number]) if number in right else cell.ljust(widths[number])
+            for number, cell in enumerate(row)
+        )
+        for row in rows
+    )
+    return ["  ".join(cells).rstrip() for cells in padded]
+
+
+def fitted(rows: Sequence[Sequence[str]], width: int) -> list[str]:
+    """No cell is broken, so that each can be copied. A last column that does not fit goes below the others."""
+    rows = [[wording.visible(cell, 5000) for cell in row] for row in rows]
+    lines = aligned(rows)
+    if all(len(line) <= width for line in lines) or len(rows[0]) <= 3:
+        return lines
+    starts = aligned([row[:-1] for row in rows])
+    return [line for start, row in zip(starts, rows, strict=True) for line in (start, f"  {row[-1]}") if line.strip()]
 
 
 class Display:
@@ -85,14 +109,10 @@ class Display:
         if not sys.stdout.isatty():
             sys.stdout.writelines("\t".join(row) + "\n" for row in rows)
             return
-        from rich.console import Console
-        from rich.table import Column, Table
-        from rich.text import Text
+        self.lines(fitted([header, *rows], shutil.get_terminal_size().columns))
 
-        table = Table(*(Column(title, overflow="fold") for title in header), box=None, pad_edge=False)
-        for row in rows:
-            table.add_row(*map(Text, row))
-        Console().print(table)
+    def lines(self, lines: Iterable[str]) -> None:
+        self.data(f"{line}\n".encode(errors="surrogateescape") for line in lines)
 
     def json(self, value: Any) -> None:
         import msgspec

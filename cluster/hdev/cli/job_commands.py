@@ -10,9 +10,11 @@ import typer
 
 import hdev
 from hdev import wording
+from hdev.cli import insight_display
 from hdev.cli import job_flags as flags
 from hdev.cli.common import Encoding, Json, Name, Properties, Raw, Verbose, invocation
 from hdev.cli.display import Display
+from hdev.cli.subjects import JobCommand
 
 if TYPE_CHECKING:
     from hdev import Cluster, Result, RunOptions
@@ -51,7 +53,7 @@ def init(
     call.display.say(f"Run it with `{enter}hdev run {example}`, and test it with `pytest`.")
 
 
-@app.command()
+@app.command(cls=JobCommand)
 def run(
     context: typer.Context,
     job: flags.Job = None,
@@ -90,6 +92,18 @@ def run(
         float | None, typer.Option(metavar="S", help="Give up and kill after this many seconds.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the commands for Hadoop.")] = False,
+    show: Annotated[
+        str | None, typer.Option(metavar="STAGE", help="Print the records after map, combine or shuffle.")
+    ] = None,
+    step: Annotated[str | None, typer.Option(metavar="NAME", help="The step that --show shows.")] = None,
+    key: Annotated[str | None, typer.Option(metavar="K", help="The only key that --show shows.")] = None,
+    cprofile: Annotated[bool, typer.Option("--cprofile", help="Find the scripts' slowest functions.")] = False,
+    from_step: Annotated[
+        str | None, typer.Option("--from", metavar="STEP", help="Reuse the last run's output of the steps before it.")
+    ] = None,
+    expect: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Compare the result with a file or a folder of parts.")
+    ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print a summary in place of the records.")] = False,
     name: Name = None,
     verbose: Verbose = False,
@@ -100,6 +114,8 @@ def run(
     cluster = call.cluster()
     if dry_run and watch:
         raise hdev.UsageError("--dry-run runs nothing to watch.", "Give only one of them.")
+    if show and json:
+        raise hdev.UsageError("--json prints a summary in place of the records of --show.", "Give only one of them.")
     if dry_run:
         commands = cluster.plan(job, **options)
         call.display.finish()
@@ -126,9 +142,12 @@ def _run(display: Display, cluster: "Cluster", job: str, options: "RunOptions", 
                 "output": None,
             }
             seconds = round(time.monotonic() - started, 2)
-            display.json({**summary, "counters": {}, "seconds": seconds, "error": str(error)})
+            display.json({**summary, "counters": error.counters, "seconds": seconds, "error": str(error)})
+        display.finish()
+        for line in insight_display.own_counters(error.counters):
+            display.say(line)
         raise
-    _show(display, result, as_json)
+    _show(display, result, as_json, by_task=bool(options.get("show")))
 
 
 def _watch(display: Display, cluster: "Cluster", job: str, options: "RunOptions", as_json: bool) -> None:
@@ -142,7 +161,7 @@ def _watch(display: Display, cluster: "Cluster", job: str, options: "RunOptions"
         display.say("Watching for changes. Ctrl-C ends it.", "dim")
 
 
-def _show(display: Display, result: "Result", as_json: bool) -> None:
+def _show(display: Display, result: "Result", as_json: bool, by_task: bool = False) -> None:
     display.finish()
     on_cluster = bool(result.application_ids)
     if as_json:
@@ -150,13 +169,19 @@ def _show(display: Display, result: "Result", as_json: bool) -> None:
         display.json({"state": "succeeded", **{field: getattr(result, field) for field in fields}})
     elif not sys.stdout.isatty():
         display.data(result.chunks())
+    elif by_task:
+        display.lines(insight_display.by_task(result))
     else:
         first = list(itertools.islice(result, _SHOWN_RECORDS + 1))
         display.data(line.encode(errors="surrogateescape") + b"\n" for line in first[:_SHOWN_RECORDS])
         if len(first) > _SHOWN_RECORDS:
             rest = f"`hdev cat {shlex.quote(result.output)}`, " if on_cluster else ""
             display.say(f"These are the first {_SHOWN_RECORDS} records. For all: {rest}a pipe, or --output DIR.", "dim")
-    where = f": {', '.join(result.application_ids)}, output in hdfs:{result.output}" if on_cluster else "."
+    profile = insight_display.profile(result.profile) if result.profile else []
+    for line in (*insight_display.own_counters(result.counters), *profile):
+        display.say(line)
+    stored = f", output in hdfs:{result.output}" if result.output else ""
+    where = f": {', '.join(result.application_ids)}{stored}" if on_cluster else "."
     display.say(f"Done in {result.seconds:.1f} s{where}", "green")
 
 
@@ -216,7 +241,7 @@ def prune(
     call.display.say(f"Removed {wording.counted(len(removed), 'run')}.")
 
 
-@app.command()
+@app.command(cls=JobCommand)
 def export(
     context: typer.Context,
     job: flags.Job = None,

@@ -19,6 +19,7 @@ from hdev.loopback import local_session
 # Docker reports a container's end a moment after that of its processes.
 DEATH_NOTICE_SECONDS = 1
 _LOGS_SECONDS = 20
+_HISTORY = "/ws/v1/history/mapreduce/jobs"
 _DOCTOR = "`hdev doctor` checks the cluster."
 
 # What may pass by itself. The gateway gives a 5xx for a daemon that is away; a starting daemon gives a 404 or a 500.
@@ -109,15 +110,32 @@ class Daemons:
 
     def failed_attempt(self, task_id: str) -> str:
         """Hadoop's own account of why a task's last attempt failed."""
-        job_id = "job_" + "_".join(task_id.split("_")[1:3])
-        answer = self._json("history", f"/ws/v1/history/mapreduce/jobs/{job_id}/tasks/{task_id}/attempts") or {}
+        answer = self._json("history", f"{_task_address(task_id)}/attempts") or {}
         attempts = (answer.get("taskAttempts") or {}).get("taskAttempt") or []
         failed = sorted((item for item in attempts if item["state"] == "FAILED"), key=lambda item: item["id"])
         return str(failed[-1].get("diagnostics", "")) if failed else ""
 
+    def history_tasks(self, application_id: str) -> list[dict[str, Any]] | None:
+        """None if the history server does not know the job."""
+        answer = self._json("history", f"{_HISTORY}/{application_id.replace('application', 'job')}/tasks")
+        return None if answer is None else list((answer.get("tasks") or {}).get("task") or [])
+
+    def task_counters(self, task_id: str) -> dict[str, dict[str, int]]:
+        """Hadoop's own go by the names in its source, not by those that it displays."""
+        answer = self._json("history", f"{_task_address(task_id)}/counters") or {}
+        groups = (answer.get("jobTaskCounters") or {}).get("taskCounterGroup") or []
+        return {
+            group["counterGroupName"]: {counter["name"]: counter["value"] for counter in group.get("counter") or []}
+            for group in groups
+        }
+
     def kill(self, application_id: str) -> None:
         path = f"/ws/v1/cluster/apps/{application_id}/state"
         self._json("yarn", path, "PUT", json={"state": "KILLED"}, params={"user.name": "hadoop"})
+
+
+def _task_address(task_id: str) -> str:
+    return f"{_HISTORY}/job_{'_'.join(task_id.split('_')[1:3])}/tasks/{task_id}"
 
 
 def _awaits_logs(application: dict[str, Any]) -> bool:

@@ -35,7 +35,8 @@ def commands(plan: Plan, session: Session) -> list[list[str]]:
                 sizes |= given.sizes
             elif isinstance(given, StepOutput):
                 sizes |= weights[given.step]
-        found.append(placement.command(step, sizes))
+        if step.name not in plan.reused:
+            found.append(placement.command(step, sizes))
     reads_a_step = any(isinstance(given, StepOutput) for step in plan.steps for given in step.inputs)
     if reads_a_step and capacity.profile == "fast":
         session.listener(

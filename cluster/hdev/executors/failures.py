@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import KILLED
@@ -22,6 +23,8 @@ class Inquiry:
     code: Code
     hdfs: WebHdfs
     daemons: Daemons
+    # From a task and a record's number in it, the line of its file.
+    find_line: Callable[[Task, int], tuple[int, bytes] | None]
 
     def of_streaming(
         self, step: StreamingStep, log: ClientLog, exit_code: int, tasks: Callable[[], Sequence[Task]]
@@ -40,7 +43,10 @@ class Inquiry:
         if failed and failed.report:
             if failed.report.outcome == "disk-full" or tells_of_full_disk(failed.stderr[-400:]):
                 return DiskFull()
-            return diagnosis.script_failure(self.code, failed, "`hdev logs` shows all that the tasks wrote to stderr.")
+            advice = "`hdev logs` shows all that the tasks wrote to stderr."
+            if failed.report.kept and step.programs()[failed.role].runs_python:
+                advice = f"`hdev debug` runs this task again, and stops in pdb. {advice}"
+            return diagnosis.script_failure(self.code, step, failed, partial(self.find_line, failed), advice)
         error = self._in_hadoop(step, log.complaints)
         if log.application_id or isinstance(error, DiskFull):
             return error

@@ -39,5 +39,5 @@ def require_undamaged(hdfs: WebHdfs, step: PlannedStep, only: str | None) -> Non
                     formats.require_whole(str(file.path), file.as_it_was())
         elif isinstance(given, HdfsInput):
             for entry in given.files:
-                if only in (None, f"hdfs:{entry.path}"):
+                if only is None or posixpath.basename(only) == entry.name:
                     formats.require_whole(f"hdfs:{entry.path}", hdfs.read(entry))

@@ -19,7 +19,7 @@ def driver_arguments(
     """The -D options, and all that follows them. `folder` has the shipped files; `as_one` makes one glob of inputs."""
     variables = {**target.cmdenv, **step.cmdenv}.items()
     environment = {f"mapreduce.{kind}.env.{name}": value for kind in ("map", "reduce") for name, value in variables}
-    chosen = {**target.tuning, **environment, **step.implied_properties, **step.properties}
+    chosen = {**target.tuning, **environment, **step.all_properties()}
 
     sides = {
         "-files": [f"{target.uri(side)}#{side.name}" for side in step.files],

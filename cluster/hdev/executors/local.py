@@ -10,22 +10,24 @@ import sys
 import tarfile
 import time
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from hdev import bundled
 from hdev.errors import JobFailed, UsageError
 from hdev.events import Listener, Note
-from hdev.executors import streaming
-from hdev.executors.lines import hadoop_lines, sort, with_tab, write_lines
+from hdev.executors import shipment, streaming
 from hdev.jobs import properties
 from hdev.jobs.sources import Local, StepOutput
 from hdev.planning.plan import JOB_ARCHIVE, WRAPPER, Attachment, LocalInput, Plan, StepInput, StreamingStep
-from hdev.results import diagnosis, task_logs
+from hdev.results import diagnosis, measurements, records, task_logs
+from hdev.results.failing_record import find_line
 from hdev.results.result import Counters, Result, add_counters
 from hdev.scratch import Scratch
 from hdev.storage import formats
 from hdev.storage.formats import Conversion
+from hdev.storage.lines import hadoop_lines, sort, with_tab, write_lines
 from hdev.storage.local_files import LocalFile
 
 
@@ -36,7 +38,12 @@ def run(plan: Plan, scratch: Path, listener: Listener) -> Result:
     if plan.code.python.requirements:
         listener(Note(f"--local installs nothing: {sys.executable} must have the job's requirements."))
     pipe = _Pipe(plan, scratch, listener)
-    last = pipe.run()
+    try:
+        last = pipe.run()
+    except JobFailed as error:
+        error.counters = pipe.counters
+        measurements.add_coverage(plan, pipe.measured())
+        raise
     kept = Scratch()
     last.rename(kept.path / "output")
     result = Result(
@@ -47,6 +54,7 @@ def run(plan: Plan, scratch: Path, listener: Listener) -> Result:
         round(time.monotonic() - started, 2),
         lambda: _read(kept.path / "output"),
         lambda path: shutil.copytree(kept.path / "output", path),
+        profile=measurements.deliver(plan, pipe.measured(), records.new_id(), listener),
     )
     if plan.output:
         try:
@@ -92,21 +100,33 @@ class _Pipe:
         self._numbers = itertools.count()
         self._deadline = time.monotonic() + plan.timeout if plan.timeout else None
         self._copies: dict[Path, Path] = {}
+        self._originals: dict[Path, Callable[[], Iterator[bytes]]] = {}
+        # For messages, where that is not the path.
+        self._names: dict[Path, str] = {}
         self.counters: Counters = {}
 
     def run(self) -> Path:
         """Gives the last step's output. All input is copied first, so that a later edit cannot reach the run."""
-        (self._folder / WRAPPER).write_bytes(bundled.script(WRAPPER))
+        for name in ("inside", "measured"):
+            (self._folder / name).mkdir()
+        for name in shipment.HELPERS:
+            (self._folder / name).write_bytes(bundled.script(name))
         for given in self._plan.inputs():
             assert isinstance(given, LocalInput)
             for file in given.files.values():
                 copy = self._folder / f"input-{next(self._numbers)}"
                 self._copies[file.path] = write_lines(copy, _records(file, given.conversion))
+                self._originals[file.path] = partial(_text, file, given.conversion)
+            if given.is_fleeting:
+                self._names |= {file.path: name for name, file in given.files.items()}
         for step in self._steps:
             self._prepare(step)
         for step in self._steps:
             self._run_step(step)
         return self._output(self._plan.steps[-1].name)
+
+    def measured(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in (self._folder / "measured").iterdir()}
 
     def _home(self, step: StreamingStep) -> Path:
         return self._folder / "steps" / step.name
@@ -127,7 +147,9 @@ class _Pipe:
     def _splits(self, given: StepInput) -> dict[Path, Path]:
         """Each file as the user knows it, with the file that has its records."""
         if isinstance(given, StepOutput):
-            return {part: part for part in _parts(self._output(given.step))}
+            parts = _parts(self._output(given.step))
+            self._names |= {part: f"{given}/{part.name}" for part in parts}
+            return {part: part for part in parts}
         assert isinstance(given, LocalInput)
         return {file.path: self._copies[file.path] for file in given.files.values()}
 
@@ -169,9 +191,12 @@ class _Pipe:
         home = self._home(step)
         stdout, logs = home / f"{task}.out", self._folder / "logs" / task / step.name
         logs.mkdir(parents=True)
-        named = {**step.implied_properties, **step.properties, properties.REDUCES: str(step.reducers)}
+        named = {**step.all_properties(), properties.REDUCES: str(step.reducers)}
         environment = {re.sub(r"\W", "_", name): value for name, value in named.items()}
         environment |= {"HDEV_TASK_LOGS": str(logs), "mapreduce_task_attempt_id": task}
+        environment["HDEV_HELPERS"] = str(self._folder)
+        if self._plan.measures:
+            environment["HDEV_MEASURE"] = ",".join(self._plan.measures)
         environment["mapreduce_task_ismap"] = str(role != "reducer").lower()
         if source:
             environment |= dict.fromkeys(("mapreduce_map_input_file", "map_input_file"), os.path.abspath(source))
@@ -187,13 +212,20 @@ class _Pipe:
             add_counters(self.counters, {group.strip(): {name.strip(): int(amount)}})
         filed = task_logs.parse({f"{step.name}/{path.name}": path.read_bytes() for path in logs.iterdir()})
         if not filed or (code and not filed[0].failed):
-            raise JobFailed(f"The {role} of {step.name} ended with code {code}:\n{to_hadoop}")
-        known = filed[0].as_known(self._plan.code.folder, str(source or ""))
+            raise JobFailed(f"The {role} of {step.label} ended with code {code}:\n{to_hadoop}")
+        known = filed[0].as_known(self._plan.code.folder, self._names.get(source, str(source)) if source else "")
         if code:
-            raise diagnosis.script_failure(self._plan.code, known)
-        if said := known.log().text.rstrip():
+            raise diagnosis.script_failure(self._plan.code, step, known, partial(self._find_line, source), "")
+        if said := known.log(step.label).text.rstrip():
             self._listener(Note(said))
         return hadoop_lines(formats.chunks(stdout))
+
+    def _find_line(self, source: Path | None, number: int) -> tuple[int, bytes] | None:
+        assert source
+        try:
+            return find_line(self._originals.get(source, partial(formats.chunks, source))(), number)
+        except UsageError:  # The file has changed since it was copied.
+            return None
 
     def _wait(self, process: "subprocess.Popen[bytes]") -> tuple[int, str]:
         with process:
@@ -206,9 +238,12 @@ class _Pipe:
         return process.returncode, stderr.decode(errors="replace")
 
 
+def _text(file: LocalFile, conversion: Conversion) -> Iterator[bytes]:
+    return formats.decompressed(str(file.path), file.converted(conversion))
+
+
 def _records(file: LocalFile, conversion: Conversion) -> Iterator[bytes]:
-    pieces = file.converted(conversion)
-    lines = hadoop_lines(formats.decompressed(str(file.path), pieces))
+    lines = hadoop_lines(_text(file, conversion))
     return itertools.chain((line.removeprefix(codecs.BOM_UTF8) for line in itertools.islice(lines, 1)), lines)
 
 

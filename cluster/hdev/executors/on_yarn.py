@@ -4,6 +4,7 @@ import posixpath
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import KILLED
@@ -19,11 +20,13 @@ from hdev.jobs import properties
 from hdev.jobs.sources import Hdfs, Local, StepOutput
 from hdev.planning.finding import Finder
 from hdev.planning.plan import HdfsInput, Input, JavaStep, LocalInput, Plan, PlannedStep, StreamingStep
-from hdev.results import history, outputs, records
+from hdev.results import failing_record, history, measurements, outputs, records
 from hdev.results.parts import Parts
-from hdev.results.result import Result, add_counters
+from hdev.results.records import StepRun
+from hdev.results.result import Counters, Result, add_counters
+from hdev.results.shown import ShownRecords
 from hdev.results.task_logs import Task
-from hdev.storage import download, staging
+from hdev.storage import download, formats, staging
 from hdev.storage.local_files import Tree
 from hdev.storage.mirror import Original
 
@@ -54,7 +57,7 @@ class _Runner:
         self._engine, self._cluster, self._home = session.engine, session.cluster, session.home()
         self._record = session.recorder.run
         self._shipment = session.shipment
-        self._inquiry = Inquiry(self._plan.code, self._home.hdfs, Daemons(self._cluster.layout))
+        self._inquiry = Inquiry(self._plan.code, self._home.hdfs, Daemons(self._cluster.layout), self._find_line)
         self._as_stored: dict[int, HdfsInput] = {}
 
     def run(self) -> Result:
@@ -62,9 +65,12 @@ class _Runner:
         plan_saved = self._session.recorder.save_plan(plan)
         self._prepare()
         deadline = time.monotonic() + plan.timeout if plan.timeout else None
-        for number, step in enumerate(plan.steps, 1):
+        self._record.is_pipeline = plan.steps[0].label != plan.job
+        self._record.steps += [StepRun(name, output=folder) for name, folder in plan.reused.items()]
+        for number, step in enumerate(plan.steps_to_run(), len(plan.reused) + 1):
             if len(plan.steps) > 1:
                 self._engine.listener(Note(f"Running {step.name} ({number} of {len(plan.steps)})"))
+            self._record.steps.append(StepRun(step.name))
             try:
                 self._run_step(step, deadline)
             except TimedOut:
@@ -72,6 +78,12 @@ class _Runner:
                     f"{step.label} timed out after {plan.timeout:g} s, and was killed.",
                     "`hdev logs` shows how far its scripts got. Raise --timeout if it only needs longer.",
                 ) from None
+            except JobFailed:
+                if "lines" in plan.measures and not self._tether.has_ended:
+                    measurements.add_coverage(plan, self._measured())
+                raise
+            if step is not plan.steps[-1]:
+                self._record.steps[-1].output = self._placement.output(step.name)
         plan_saved.result()
         try:
             return self._deliver()
@@ -87,7 +99,7 @@ class _Runner:
             for given in plan.inputs():
                 self._as_stored[id(given)] = self._stage(given)
             shipped.result()
-        for step in plan.steps:
+        for step in plan.steps_to_run():
             if isinstance(step, JavaStep) and step.sources:
                 self._engine.listener(Activity(f"Compiling {step.main}"))
                 self._shipment.compile(plan.code, step)
@@ -100,6 +112,11 @@ class _Runner:
     def _stage(self, given: Input) -> HdfsInput:
         """Gives what Hadoop will read. A lock guards a local input's copy, but `.hdev/` can be deleted."""
         hdfs, placement = self._home.hdfs, self._placement
+        if isinstance(given, LocalInput) and not given.is_fleeting:  # HDFS has no colons, and composes accents.
+            renamed = {name: file for name, file in given.files.items() if not f"/{file.path}".endswith(f"/{name}")}
+            self._record.origins |= {
+                f"{placement.mirror(given)}/files/{name}": str(file.path) for name, file in renamed.items()
+            }
         named = placement.paths(given).items()
         self._record.origins |= {path: name for path, name in named if name != str(Hdfs(path))}
         if isinstance(given, LocalInput):
@@ -123,8 +140,30 @@ class _Runner:
 
     def _ended_tasks(self, step: PlannedStep) -> list[Task]:
         """The tether is free again, and quicker."""
-        packed = self._tether.capture(history.packing_command(self._record)).stdout
-        return [task for task in history.unpack_tasks(packed, self._record) if task.step == step.name]
+        filed = history.unpack(self._tether.capture(history.packing_command(self._record)).stdout)
+        return [task for task in history.parse_tasks(filed, self._record) if task.step == step.name]
+
+    def _measured(self) -> dict[str, bytes]:
+        return history.unpack(self._tether.capture(history.packing_command(self._record, "shipped/measured")).stdout)
+
+    def _find_line(self, task: Task, number: int) -> tuple[int, bytes] | None:
+        path, start = history.stored_path(self._record, task), (task.report and task.report.split_start) or 0
+        if not (entry := self._home.hdfs.status(path)):
+            return None
+        if start and formats.is_compressed(entry.name, b""):
+            counted = self._tether.capture(["hadoop", "hdev.RecordsBefore", path, str(start)])
+            if counted.returncode:
+                return None
+            number, start = number + int(counted.stdout), 0
+        return failing_record.find_line(self._parts(path).read_one(entry), number, start)
+
+    def _note_applications(self, application_ids: Sequence[str]) -> None:
+        for known in (self._record.application_ids, self._record.steps[-1].application_ids):
+            known += [found for found in application_ids if found not in known]
+
+    def _note_counters(self, counters: Counters) -> None:
+        add_counters(self._record.counters, counters)
+        add_counters(self._record.steps[-1].counters, counters)
 
     def _run_step(self, step: PlannedStep, deadline: float | None) -> None:
         hdfs, placement, record = self._home.hdfs, self._placement, self._record
@@ -142,7 +181,7 @@ class _Runner:
         sides = [entry for entry in self._plan.side_entries if Hdfs(entry.path) in attached]
 
         def on_submitted(application_id: str) -> None:
-            record.application_ids.append(application_id)
+            self._note_applications([application_id])
             self._session.recorder.save()
             # Hadoop has listed its input by now, so a file that is added later does no harm.
             input_checks.require_unchanged(hdfs, stored, sides, allow_additions=False)
@@ -155,9 +194,7 @@ class _Runner:
             try:
                 code = submission.run(command, deadline)
             finally:
-                record.application_ids += [
-                    found for found in log.application_ids if found not in record.application_ids
-                ]
+                self._note_applications(log.application_ids)
             if code != KILLED and not log.was_killed:
                 input_checks.require_unchanged(hdfs, stored, sides, allow_additions=True)
             return log, code
@@ -173,7 +210,7 @@ class _Runner:
 
     def _run_streaming(self, step: StreamingStep, command: Sequence[str], submit: Submit) -> None:
         log, code = submit(command)
-        add_counters(self._record.counters, log.counters)
+        self._note_counters(log.counters)
         if code or not log.application_id:
             raise self._inquiry.of_streaming(step, log, code, lambda: self._ended_tasks(step))
         for counter, notice in _NOTICES.items():
@@ -186,11 +223,11 @@ class _Runner:
         # The program may have turned Hadoop's log off, or left without waiting.
         tagged = (found["id"] for found in self._inquiry.daemons.applications(applicationTags=records.tag(record.id)))
         log.application_ids = sorted({*log.application_ids, *tagged} - earlier)
-        record.application_ids += [found for found in log.application_ids if found not in record.application_ids]
+        self._note_applications(log.application_ids)
         if log.counted_jobs != len(log.application_ids) and code != KILLED and not log.ran_locally:
             jobs = (found.replace("application", "job") for found in log.application_ids)
             log.counters = submit(["hadoop", "hdev.JobWaiter", *jobs])[0].counters
-        add_counters(record.counters, log.counters)
+        self._note_counters(log.counters)
         if printed := "\n".join(log.said).strip():
             self._shipment.file_log(step, started, printed + "\n")
         output = self._placement.output(step.name)
@@ -222,6 +259,14 @@ class _Runner:
             lambda path: download.get(hdfs, listener, folder, str(path), False, False),
             plan.output_protocol,
         )
+        if plan.shown:
+            ended = (task for task in self._ended_tasks(plan.steps[-1]) if task.report and not task.report.code)
+            inputs = {task.id: task.input for task in ended}
+            shown = ShownRecords(self._engine, self._cluster.found.namenode, record.id, plan, inputs)
+            record.output = None
+            result = replace(result, output="", _read=shown.read, _protocol=None, _by_task=shown.by_task)
+        if plan.measures:
+            result.profile = measurements.deliver(plan, self._measured(), record.id, listener)
         if isinstance(plan.output, Local):
             result.download(str(plan.output), force=plan.force)
         listener(Activity(""))

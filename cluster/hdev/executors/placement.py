@@ -1,6 +1,5 @@
 """Where a run's files lie on hdev's own cluster, and so the commands that `run` gives and --dry-run prints."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import quote
@@ -9,15 +8,16 @@ from hdev.errors import UsageError
 from hdev.executors import java, shipment, streaming
 from hdev.jobs import properties
 from hdev.jobs.sources import Hdfs, StepOutput
-from hdev.planning import tuning
+from hdev.planning import keys, tuning
 from hdev.planning.plan import VISIBLE, Attachment, HdfsInput, JavaStep, LocalInput, Plan, PlannedStep, StepInput
-from hdev.results import records, task_logs
+from hdev.results import records, shown, task_logs
 from hdev.storage import formats
 from hdev.storage.home import short_hash
 from hdev.storage.local_files import is_hidden
 from hdev.storage.webhdfs import Entry, literal, one_glob
 
 _TAGS = "mapreduce.job.tags"
+_SHUFFLE = "mapreduce.job.reduce.shuffle.consumer.plugin.class"
 _QUEUE, _QUEUES = "mapreduce.job.queuename", "yarn.scheduler.capacity.root.queues"
 _GUARDS = {
     "fs.hdfs.impl": "hdev.InputGuard",
@@ -55,12 +55,11 @@ class Placement:
     staging: str
 
     def output(self, step_name: str) -> str:
-        return f"{self.folder}/output" if step_name == self.plan.steps[-1].name else f"{self.folder}/steps/{step_name}"
+        own = f"{self.folder}/output" if step_name == self.plan.steps[-1].name else f"{self.folder}/steps/{step_name}"
+        return self.plan.reused.get(step_name, own)
 
     def mirror(self, given: LocalInput) -> str:
-        """Holds the copy's index, and the copy itself as `files`."""
-        name = short_hash(os.fspath(given.source.absolute), given.conversion)
-        return f"{self.folder}/input/{name}" if given.is_fleeting else f"{self.staging}/{name}-input"
+        return given.place(self.folder, self.staging)
 
     def readable(self, top: Entry) -> str:
         """Hadoop skips a hidden file even when it is named, so the run reads a copy of that."""
@@ -71,7 +70,7 @@ class Placement:
         if isinstance(given, LocalInput):
             return {f"{self.mirror(given)}/files/{top}": name for top, name in given.tops.items()}
         if isinstance(given, HdfsInput):
-            return {self.readable(top): str(Hdfs(top.path)) for top in given.tops}
+            return {self.readable(top): given.original or str(Hdfs(top.path)) for top in given.tops}
         assert isinstance(given, StepOutput)
         return {self.output(given.step): str(Hdfs(self.output(given.step)))}
 
@@ -84,6 +83,10 @@ class Placement:
         is_fast = capacity.profile == "fast"
         tuned = tuning.for_step(step, _weight(sizes), len(sizes), capacity) if is_fast else {}
         of_cluster = properties.current(capacity.properties)
+        logs = f"{task_logs.FOLDER}/{self.run_id}/logs/{step.name}"
+        tuned |= {_SHUFFLE: "org.apache.hadoop.mapred.CountingShuffle", "hdev.keys.folder": logs}
+        if fields := keys.partition_fields(step):
+            tuned["hdev.keys.fields"] = ",".join(map(str, fields))
         target = streaming.Target(
             python=python.executable,
             shipped=[
@@ -93,7 +96,7 @@ class Placement:
             uri=self._uri,
             globs=lambda given: [literal(path) for path in self.paths(given)],
             list_of_files=literal(self.list_of_files(step)),
-            cmdenv={"HDEV_TASK_LOGS": f"{task_logs.FOLDER}/{self.run_id}/logs/{step.name}", **python.environment},
+            cmdenv={"HDEV_TASK_LOGS": logs, **self._for_the_wrapper(step), **python.environment},
             tuning={name: value for name, value in tuned.items() if name not in of_cluster},
         )
         tags = filter(None, [records.tag(self.run_id), step.properties.get(_TAGS, of_cluster.get(_TAGS))])
@@ -105,6 +108,17 @@ class Placement:
         client = ["-D", "hdev.client=resident"] if is_fast and tuning.may_reuse_jvms(step) else []
         generic = [*client, *streaming.generic_options(step, target), *streaming.as_options(last)]
         return ["mapred", "streaming", *generic, *streaming.other_options(step, target, self.output(step.name))]
+
+    def _for_the_wrapper(self, step: PlannedStep) -> dict[str, str]:
+        if isinstance(step, JavaStep):
+            return {}
+        variables = {
+            "HDEV_HELPERS": shipment.folder(self.run_id),
+            "HDEV_KEPT": shipment.kept(self.run_id),
+            "HDEV_MEASURE": ",".join(self.plan.measures),
+            "HDEV_SHOWN": shown.folder(self.run_id) if self.plan.shown else "",
+        }
+        return {name: value for name, value in variables.items() if value}
 
     def _java_command(self, step: JavaStep, target: streaming.Target, last: Mapping[str, str]) -> list[str]:
         target = replace(target, cmdenv={**target.cmdenv, "JAVA_HOME": "/opt/hadoop/logged"})

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from hdev import bundled, wording
 from hdev.errors import JobFailed, UsageError
-from hdev.executors import java
+from hdev.executors import java, streaming
 from hdev.executors.tether import Tether
 from hdev.jobs import dialect, packing
 from hdev.jobs.mrjob.asking import Question
@@ -23,7 +23,11 @@ from hdev.jobs.sources import Local
 from hdev.planning.plan import JOB_ARCHIVE, WRAPPER, Attachment, Code, JavaStep, Plan
 from hdev.results import diagnosis, java_diagnosis, task_logs
 
-_HELPERS = (WRAPPER, TASK_HELPER, "check_syntax.py", "describe_mrjob.py")
+_INSIDE = ("sitecustomize", "hdev_inside", "hdev_unread", "hdev_pdb", "hdev_measure")
+HELPERS = (
+    *(WRAPPER, TASK_HELPER, "check_syntax.py", "describe_mrjob.py", "hdev_evidence.py", "hdev_debug.py"),
+    *(f"inside/{name}.py" for name in _INSIDE),
+)
 # Runs a command in a copy of the job. Its words are arguments, never part of this text.
 _IN_JOB = 'cd "$0" && { [ -d job ] || { mkdir job && tar -xf ../hdev_job.tar -C job; }; } && cd job && exec "$@"'
 
@@ -38,6 +42,11 @@ def folder(run_id: str) -> str:
     return f"{task_logs.FOLDER}/{run_id}/shipped"
 
 
+def kept(run_id: str) -> str:
+    """What `hdev debug` needs of each failed task."""
+    return f"{task_logs.FOLDER}/{run_id}/failed"
+
+
 class Shipment:
     """`packed` is the job's archive. It and the helpers are sent only once."""
 
@@ -47,15 +56,22 @@ class Shipment:
 
     def send_code(self, plan: Plan | None = None) -> None:
         """With the plan's local side files, and a folder for each step's logs."""
-        logs = ["logs", *(f"logs/{step.name}" for step in plan.steps)] if plan else []
+        logs = ["logs", "failed", "shown", *(f"logs/{step.name}" for step in plan.steps)] if plan else []
         sides = plan.attachments() if plan else []
         if self._has_code:
             self._send({}, logs, sides)
             return
-        helpers = {f"shipped/{name}": io.BytesIO(bundled.script(name)) for name in _HELPERS}
+        helpers = {f"shipped/{name}": io.BytesIO(bundled.script(name)) for name in HELPERS}
         with self._packed.open("rb") as content:
-            self._send({JOB_ARCHIVE: content, **helpers}, logs, sides)
+            self._send({JOB_ARCHIVE: content, **helpers}, [*logs, "shipped/inside", "shipped/measured"], sides)
         self._has_code = True
+
+    def send_for_debugging(self, modules: Sequence[Attachment]) -> None:
+        """With the side files that take the place of a task's kept ones."""
+        self.send_code()
+        if modules:
+            names = [f"present/{streaming.link_name(side, 'file')}" for side in modules]
+            self._send({}, [], [Attachment("", name, side.source) for name, side in zip(names, modules, strict=True)])
 
     def send_stream(self, side: Attachment, pieces: Iterable[bytes]) -> None:
         with tempfile.TemporaryFile() as content:

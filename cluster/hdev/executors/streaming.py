@@ -39,7 +39,7 @@ class Target:
 
 def generic_options(step: StreamingStep, target: Target) -> list[str]:
     """The -D options. Hadoop takes them only ahead of all others."""
-    chosen = {**target.tuning, **step.implied_properties, **step.properties}
+    chosen = {**target.tuning, **step.all_properties()}
     if sum(len(path) for given in step.inputs for path in target.globs(given)) > _LONGEST_VARIABLE:
         chosen.setdefault("stream.jobconf.truncate.limit", str(_LONGEST_VARIABLE))
     if target.leaves_reducers_open(step):
@@ -92,10 +92,10 @@ def wrapper_arguments(step: StreamingStep, role: str, program: Program, environm
 def links(step: StreamingStep) -> dict[str, Attachment]:
     """Each side file, by the name that it has where the wrapper starts."""
     kinds = [*((side, "file") for side in step.files), *((side, "archive") for side in step.archives)]
-    return {_link_name(side, kind): side for side, kind in kinds}
+    return {link_name(side, kind): side for side, kind in kinds}
 
 
-def _link_name(side: Attachment, kind: str) -> str:
+def link_name(side: Attachment, kind: str) -> str:
     """Its own name where that is safe in a URI and in YARN's launch script, and is not one of YARN's."""
     if re.fullmatch(r"[\w.-]+", side.name, re.ASCII) and side.name not in ("tmp", "job.jar", "job.xml", WRAPPER):
         return side.name
@@ -103,7 +103,7 @@ def _link_name(side: Attachment, kind: str) -> str:
 
 
 def _aliased(target: Target, side: Attachment, kind: str) -> str:
-    return f"{target.uri(side)}#{_link_name(side, kind)}"
+    return f"{target.uri(side)}#{link_name(side, kind)}"
 
 
 def _encode(word: str) -> str:

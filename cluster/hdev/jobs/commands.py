@@ -32,6 +32,11 @@ class Program:
     def is_python(self) -> bool:
         return self.words[:1] == (PYTHON,)
 
+    @property
+    def runs_python(self) -> bool:
+        """Also where a shell starts the script."""
+        return self.is_python or (self.script or "").endswith(".py")
+
     def with_arguments(self, arguments: Sequence[str]) -> "Program":
         return replace(self, words=(*self.words, *arguments)) if self.script else self
 

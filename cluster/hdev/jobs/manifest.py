@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MOST_BYTES = 100_000_000
 MOST_FILES = 10_000
 LITTER = "is litter"
+_DATA = "is the job's input or output"
 _WRITTEN_BY_JOBS = r"part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst|lzo|avro))?|_SUCCESS"
 _OUTPUT_FILE = re.compile(rf"{_WRITTEN_BY_JOBS}|\.({_WRITTEN_BY_JOBS})\.crc")
 
@@ -69,6 +70,10 @@ def scan(folder: Path, data: Collection[Path] = ()) -> Manifest:
     return manifest
 
 
+def scan_again(folder: Path, earlier: Manifest) -> Manifest:
+    return scan(folder, [folder / name for name, reason in earlier.left_out.items() if reason == _DATA])
+
+
 def check_size(folder: Path, manifest: Manifest) -> None:
     total = sum(manifest.sizes.values())
     if total > MOST_BYTES or len(manifest.sizes) > MOST_FILES:
@@ -95,7 +100,7 @@ def _reason_to_leave(path: Path, folder: Path, data: Collection[Path], is_folder
         if not target.is_relative_to(folder) or path.parent.resolve().is_relative_to(target):
             return "is a link that leaves the job's folder"
     if path in data:
-        return "is the job's input or output"
+        return _DATA
     if is_folder:
         names = os.listdir(path) if os.access(path, os.R_OK) else []
         if "pyvenv.cfg" in names or "conda-meta" in names:

@@ -86,5 +86,10 @@ class Job:
         programs = (program for step in self.steps for program in step.programs().values())
         return list(dict.fromkeys(program.script for program in programs if program.script and program.is_python))
 
+    def programs(self) -> set[str]:
+        """The files that its steps run or compile."""
+        scripts = (program.script for step in self.steps for program in step.programs().values())
+        return {*filter(None, scripts), *(name for step in self.steps if step.java for name in step.java.sources)}
+
     def inputs_of(self, number: int) -> tuple[Source, ...]:
         return self.steps[number].input or (StepOutput(self.steps[number - 1].name) if number else JobInput(),)

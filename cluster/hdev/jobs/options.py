@@ -53,6 +53,12 @@ class RunOptions(JobOptions, total=False):
     force: bool
     timeout: float | None
     local: bool
+    show: str | None
+    step: str | None
+    key: str | None
+    cprofile: bool
+    from_step: str | None
+    expect: PathLike | None
 
 
 class StepTable(msgspec.Struct):
@@ -104,6 +110,11 @@ class _Plain(msgspec.Struct):
     raw: bool | None = None
     local: bool | None = None
     launch: bool | None = None
+    show: str | None = None
+    step: str | None = None
+    key: str | None = None
+    cprofile: bool | None = None
+    from_step: str | None = None
 
 
 def require_known(given: Mapping[str, Any], known: type) -> None:
@@ -126,7 +137,27 @@ def checked(given: Mapping[str, Any], known: type) -> RunOptions:
         raise UsageError("--output takes one path.", "Name a new folder, or hdfs:PATH.")
     if given.get("force") and not outputs:
         raise UsageError("--force replaces the folder that --output names, and there is none.", "Leave it out.")
+    _check_seeing_inside(given)
     return cast(RunOptions, {**given, "args": words(given.get("args")), "output": outputs[0] if outputs else None})
+
+
+def _check_seeing_inside(given: Mapping[str, Any]) -> None:
+    stage = given.get("show")
+    if stage not in (None, "map", "combine", "shuffle"):
+        raise UsageError(f"--show cannot be {stage!r}.", "Give map, combine or shuffle.")
+    for name in ("step", "key"):
+        if given.get(name) is not None and not stage:
+            raise UsageError(f"--{name} narrows what --show shows.", "Add --show map, combine or shuffle.")
+    for name, value in (("--step", given.get("step")), ("--from", given.get("from_step"))):
+        if value == "":
+            raise UsageError(f"{name} takes the name of a step.", "Give one, or leave it out.")
+    expected = listed(given.get("expect"))
+    if len(expected) > 1 or "" in expected:
+        raise UsageError("--expect takes one path.", "Name a file, or a folder of parts.")
+    if stage and given.get("output"):
+        raise UsageError("--show makes no result for --output.", "Send the records to a file with `> FILE`.")
+    if given.get("local") and (stage or given.get("from_step")):
+        raise UsageError(f"{'--show' if stage else '--from'} needs a real run.", "Leave out --local.")
 
 
 def is_set(table: object, key: str) -> bool:

@@ -3,24 +3,22 @@
 import codecs
 import io
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import IO
 
 from hdev.errors import UsageError
 from hdev.jobs.manifest import Manifest
-from hdev.jobs.model import Job
 
 
-def _job_files(job: Job, manifest: Manifest) -> Iterator[tuple[str, bytes, bool]]:
+def _job_files(folder: Path, programs: Iterable[str], manifest: Manifest) -> Iterator[tuple[str, bytes, bool]]:
     """Each file's name, its bytes, and whether it may be executed."""
-    programs = {program.script for step in job.steps for program in step.programs().values()}
-    programs |= {name for step in job.steps if step.java for name in step.java.sources}
-    for script in filter(None, programs):
+    for script in programs:
         if script not in manifest.sizes:
             reason = manifest.why_missing(script) or "is missing"
             raise UsageError(f"The script {script} would not be shipped: it {reason}.", "Move it or rename it.")
     for name in sorted(manifest.sizes):
-        path = job.folder / name
+        path = folder / name
         try:
             data = path.read_bytes()
         except OSError as error:
@@ -36,11 +34,11 @@ def _job_files(job: Job, manifest: Manifest) -> Iterator[tuple[str, bytes, bool]
         yield name, data, is_script or data.startswith(b"\x7fELF") or bool(path.stat().st_mode & 0o100)
 
 
-def write_archive(job: Job, manifest: Manifest, target: IO[bytes]) -> None:
+def write_archive(folder: Path, programs: Iterable[str], manifest: Manifest, target: IO[bytes]) -> None:
     with tarfile.open(fileobj=target, mode="w", format=tarfile.GNU_FORMAT) as archive:
-        for folder in (".", *manifest.folders):
-            add_folder(archive, folder)
-        for name, data, executable in _job_files(job, manifest):
+        for name in (".", *manifest.folders):
+            add_folder(archive, name)
+        for name, data, executable in _job_files(folder, programs, manifest):
             add_file(archive, name, io.BytesIO(data), 0o755 if executable else 0o644)
 
 

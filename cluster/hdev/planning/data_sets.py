@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from hdev import wording
 from hdev.errors import UsageError
 from hdev.events import Note
@@ -56,7 +58,7 @@ def _read_one(home: Home, place: str, source: index.Source, asked: Conversion, f
         mirror.is_current(ours[name], file, conversion, conversion == as_put) for name, file in present.items()
     )
     if is_same and _is_large(local):
-        return [stored]
+        return [stored if others or len(stored.tops) > 1 else replace(stored, original=shown)]
     if not is_same:
         home.listener(Note(f"{shown} has changed since it was put. This run reads it as it is now."))
     added = HdfsInput(f"what else is in hdfs:{place}", tuple(others), tuple(others), conversion.raw)

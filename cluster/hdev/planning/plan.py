@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,11 +10,13 @@ from typing import Any
 
 import msgspec
 
+from hdev.errors import UsageError, nearest
 from hdev.jobs.commands import Program
 from hdev.jobs.manifest import Manifest
 from hdev.jobs.python import Python
 from hdev.jobs.sources import Hdfs, JobInput, Local, StepOutput, Value
 from hdev.storage.formats import Conversion
+from hdev.storage.home import short_hash
 from hdev.storage.local_files import LocalFile
 from hdev.storage.webhdfs import Entry
 
@@ -42,6 +45,11 @@ class LocalInput(Value, frozen=True, tag="local input"):
     def sizes(self) -> dict[str, int]:
         return {name: file.size for name, file in self.files.items()}
 
+    def place(self, of_run: str, staging: str) -> str:
+        """In one of those HDFS folders. It holds the copy's index, and the copy itself as `files`."""
+        name = short_hash(self.label if self.is_fleeting else os.fspath(self.source.absolute), self.conversion)
+        return f"{of_run}/input/{name}" if self.is_fleeting else f"{staging}/{name}-input"
+
 
 class HdfsInput(Value, frozen=True, tag="hdfs input"):
     """Files that are read where they lie, as they were found."""
@@ -51,6 +59,8 @@ class HdfsInput(Value, frozen=True, tag="hdfs input"):
     tops: tuple[Entry, ...]
     files: tuple[Entry, ...]
     is_raw: bool = False
+    # The local path that has the same content, where `put` made this of it.
+    original: str | None = None
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -87,6 +97,9 @@ class _Step(Value, frozen=True):
     def attachments(self) -> tuple[Attachment, ...]:
         return (*self.files, *self.archives, *self.libjars)
 
+    def all_properties(self) -> dict[str, str]:
+        return {**self.implied_properties, **self.properties}
+
 
 class StreamingStep(_Step, frozen=True, tag="streaming"):
     mapper: Program
@@ -108,6 +121,13 @@ class StreamingStep(_Step, frozen=True, tag="streaming"):
     def programs(self) -> dict[str, Program]:
         roles = {"mapper": self.mapper, "combiner": self.combiner, "reducer": self.reducer}
         return {role: program for role, program in roles.items() if program}
+
+    def passes_lines(self) -> bool:
+        kinds = {
+            self.io,
+            *(self.properties.get(f"stream.{way}") for way in ("map.input", "map.output", "reduce.input")),
+        }
+        return kinds.isdisjoint(("rawbytes", "typedbytes"))
 
 
 class JavaStep(_Step, frozen=True, tag="java"):
@@ -142,6 +162,13 @@ class Code(Value, frozen=True, tag="code"):
     mrjob: str | None
 
 
+class Shown(Value, frozen=True, tag="shown"):
+    """The records of this stage of the last step take the place of the result."""
+
+    stage: str
+    key: str | None
+
+
 class Plan(Value, frozen=True, tag="plan"):
     job: str
     code: Code
@@ -152,15 +179,30 @@ class Plan(Value, frozen=True, tag="plan"):
     output_protocol: str | None
     force: bool
     timeout: float | None
+    # The steps that do not run, each with the HDFS folder in which an earlier run left its output.
+    reused: Mapping[str, str] = {}
+    shown: Shown | None = None
+    # What scripts measure of themselves: `profile`, and `lines` for coverage.
+    measures: tuple[str, ...] = ()
     format: int = FORMAT_VERSION
+
+    def steps_to_run(self) -> list[PlannedStep]:
+        return [step for step in self.steps if step.name not in self.reused]
+
+    def step_named(self, name: str, option: str) -> PlannedStep:
+        by_name = {step.name: step for step in self.steps}
+        if name not in by_name:
+            cure = f"{nearest(name, by_name)}{option} takes {', '.join(by_name)}."
+            raise UsageError(f"{self.job} has no step {name}.", cure)
+        return by_name[name]
 
     def inputs(self) -> list[Input]:
         """Each once, though several steps may read it."""
-        found = (given for step in self.steps for given in step.inputs if isinstance(given, Input))
+        found = (given for step in self.steps_to_run() for given in step.inputs if isinstance(given, Input))
         return list({id(given): given for given in found}.values())
 
     def attachments(self) -> list[Attachment]:
-        return list(dict.fromkeys(side for step in self.steps for side in step.attachments()))
+        return list(dict.fromkeys(side for step in self.steps_to_run() for side in step.attachments()))
 
 
 def encode(plan: Plan) -> bytes:

@@ -19,6 +19,7 @@ from hdev.planning import inputs, steps
 from hdev.planning.plan import JOB_ARCHIVE, Code, Plan
 from hdev.planning.surroundings import Surroundings
 from hdev.results import outputs
+from hdev.results.measurements import coverage_in_use
 from hdev.storage import local_files
 from hdev.storage.formats import Conversion
 from hdev.storage.webhdfs import Entry
@@ -29,10 +30,13 @@ def make(typed: PathLike, options: RunOptions, around: Surroundings, export_to: 
     job = _load(typed, options, around)
     python = interpreter.choose(job, around.settings.python, around.listener)
     output = Local(str(export_to)) if export_to else _output(options)
+    expected = [Local(path) for path in listed(options.get("expect"))]
 
     resolver = inputs.Resolver(job, Conversion(options.get("encoding"), options.get("raw", False)), output, around)
     resolved = resolver.for_export(options) if export_to else resolver.for_run(options)
-    code = _pack(job, python, [*resolver.local_data, *([output] if isinstance(output, Local) else [])], around)
+    code = _pack(
+        job, python, [*resolver.local_data, *expected, *([output] if isinstance(output, Local) else [])], around
+    )
 
     if job.mrjob:
         described = asking.describe(job, partial(around.describe_mrjob, code), around.listener)
@@ -48,7 +52,7 @@ def make(typed: PathLike, options: RunOptions, around: Surroundings, export_to: 
         home = around.home(output)
         output = Hdfs(home.hdfs.spelled(output.path))
         outputs.check_remote(home, output.path, options.get("force", False))
-    return Plan(
+    plan = Plan(
         job=job.name,
         code=code,
         steps=planned,
@@ -57,7 +61,17 @@ def make(typed: PathLike, options: RunOptions, around: Surroundings, export_to: 
         output_protocol=job.output_protocol,
         force=options.get("force", False),
         timeout=options.get("timeout"),
+        measures=(*(["profile"] if options.get("cprofile") else []), *(["lines"] if coverage_in_use() else [])),
     )
+    if first := options.get("from_step"):
+        from hdev.planning import reuse  # As the next, few runs need it.
+
+        plan = reuse.starting_at(plan, first, around.home(Hdfs(".")))
+    if stage := options.get("show"):
+        from hdev.planning import showing
+
+        plan = showing.until(plan, stage, options.get("step"), options.get("key"), around.listener)
+    return plan
 
 
 def _load(typed: PathLike, options: RunOptions, around: Surroundings) -> Job:
@@ -100,7 +114,7 @@ def _pack(job: Job, python: Python, data: Sequence[Local], around: Surroundings)
     shipped = manifest.scan(job.folder, left_out) if job.ships_folder else manifest.Manifest()
     manifest.check_size(job.folder, shipped)
     with (around.scratch / JOB_ARCHIVE).open("w+b") as archive:
-        packing.write_archive(job, shipped, archive)
+        packing.write_archive(job.folder, job.programs(), shipped, archive)
         archive.seek(0)
         digest = hashlib.file_digest(archive, "sha256").hexdigest()
     return Code(job.folder, shipped, digest, python, job.python is not None, tuple(job.scripts()), job.mrjob)

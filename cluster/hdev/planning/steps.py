@@ -107,17 +107,17 @@ def _shared_fields(
 
 def _streaming(job: Job, step: Step, shared: dict[str, Any]) -> StreamingStep:
     assert step.mapper
-    asked = shared["properties"]
+    asked, label = shared["properties"], shared["label"]
     reducers, fixed = _reducers(job, step, asked)
     asked.pop(properties.REDUCES, None)
     if reducers == 0 and step.combiner and not job.mrjob:
         raise UsageError(
-            f"The combiner {step.combiner.text} would never run, since {step.name} is map-only.",
+            f"The combiner {step.combiner.text} would never run, since {label} is map-only.",
             "Give a reducer too, or `--reducers 1`; or turn it off with `--combiner none`.",
         )
-    _require_cut_points(step, asked, reducers)
+    _require_cut_points(step, label, asked, reducers)
     if step.sort_values:
-        sorting = _sorted_values(step, asked, reducers)
+        sorting = _sorted_values(step, label, asked, reducers)
         shared["implied_properties"] |= {name: value for name, value in sorting.items() if name not in asked}
     return StreamingStep(
         **shared,
@@ -161,12 +161,12 @@ def _java(
     )
 
 
-def _require_cut_points(step: Step, asked: Mapping[str, str], reducers: int) -> None:
+def _require_cut_points(step: Step, label: str, asked: Mapping[str, str], reducers: int) -> None:
     has_them = _CUT_POINTS in asked or any(side.name == "_partition.lst" for side in step.files)
     if (step.partitioner or "").endswith("TotalOrderPartitioner") and reducers > 1 and not has_them:
         raise UsageError(
             "TotalOrderPartitioner reads the keys at which it cuts from a SequenceFile, which a Java program samples "
-            f"from the mappers' keys beforehand. {step.name} has no such file.",
+            f"from the mappers' keys beforehand. {label} has no such file.",
             f"With `--reducers 1`, the output is in total order. If you have the file, name it with -D {_CUT_POINTS}.",
         )
 
@@ -206,12 +206,12 @@ def _whole_files(step: Step, asked: Mapping[str, str]) -> dict[str, str]:
     return {SMALLEST_SPLIT: str(2**63 - 1)}
 
 
-def _sorted_values(step: Step, asked: Mapping[str, str], reducers: int) -> dict[str, str]:
+def _sorted_values(step: Step, label: str, asked: Mapping[str, str], reducers: int) -> dict[str, str]:
     """The whole line becomes the key, so Hadoop sorts it; only the real key's fields pick the reducer."""
     binary = step.io not in (None, "text") or not asked.keys().isdisjoint(("stream.map.output", "stream.reduce.input"))
     if reducers == 0 or binary or not all(program.words for program in step.programs().values()):
         raise UsageError(
-            f"Sorted values need scripts that pass lines of text to a reducer, which {step.name} does not have.",
+            f"Sorted values need scripts that pass lines of text to a reducer, which {label} does not have.",
             "Leave out --sort-values.",
         )
     chosen = {

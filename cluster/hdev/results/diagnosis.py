@@ -9,7 +9,9 @@ from pathlib import Path
 from hdev import wording
 from hdev.errors import JobFailed, JobKilled
 from hdev.jobs import properties
-from hdev.planning.plan import Code
+from hdev.planning.plan import Code, StreamingStep
+from hdev.results import failing_record
+from hdev.results.failing_record import LineFinder
 from hdev.results.task_logs import Task, with_own_paths
 from hdev.storage.formats import is_compressed
 
@@ -29,12 +31,16 @@ def syntax_failure(code: Code, complaint: str) -> JobFailed:
 
 
 def to_blame(tasks: Sequence[Task]) -> Task | None:
-    """The first script that failed, other than in an attempt that Hadoop then replaced."""
+    """The first script that failed, other than in an attempt that Hadoop then replaced.
+
+    Of several, one whose input was kept comes first: the job may have ended before the others' was.
+    """
     last_attempts = {task.id.rpartition("_")[0]: task.id for task in tasks}.values()
-    return next((task for task in tasks if task.failed and task.report and task.id in last_attempts), None)
+    failed = [task for task in tasks if task.failed and task.report and task.id in last_attempts]
+    return next((task for task in failed if task.report and task.report.kept), failed[0] if failed else None)
 
 
-def script_failure(code: Code, task: Task, otherwise: str = "") -> JobFailed:
+def script_failure(code: Code, step: StreamingStep, task: Task, find: LineFinder, otherwise: str) -> JobFailed:
     """`task` has the paths that the user knows. `otherwise` is the advice where no cure is known."""
     report = task.report
     assert report
@@ -46,15 +52,25 @@ def script_failure(code: Code, task: Task, otherwise: str = "") -> JobFailed:
         "out-of-memory": f"Keep less in memory, or raise the limit, as in `-D {report.memory_setting}=2048`.",
         "broken-pipe": "Hadoop calls this a broken pipe. Read stdin to its end, as `for line in sys.stdin: pass` does.",
         "not-utf8": _name_the_encoding(task.input),
+        "breakpoint": "A task has no keyboard. "
+        + (
+            "`hdev debug` runs it again with yours"
+            if report.kept
+            else "After a run on the cluster, `hdev debug` has one"
+        )
+        + ", and stops there.",
     }.get(report.outcome) or cure(code, task.stderr, task.input)
-    body = "\n".join(filter(None, said))
-    return JobFailed(f"The {task.role} of {task.step} failed ({where}):\n\n{body}\n", advice or otherwise)
+    record, reading = failing_record.explain(step, task, find)
+    body = "\n\n".join(filter(None, ["\n".join(filter(None, said)), reading]))
+    error = JobFailed(f"The {task.role} of {step.label} failed ({where}):\n\n{body}\n", advice or otherwise)
+    error.record = record
+    return error
 
 
 def excerpt(stderr: str) -> str:
     lines = stderr.rstrip().splitlines()[-_SHOWN_LINES:]
     start = next((number for number, line in enumerate(lines) if line.startswith(_TRACEBACK)), -20)
-    return "\n".join(line[:1000] for line in lines[start:])
+    return "\n".join(wording.visible(line.expandtabs(), 1000) for line in lines[start:])
 
 
 def cure(code: Code, stderr: str, source: str = "") -> str:

@@ -1,9 +1,10 @@
 """The logs of past and present runs."""
 
 import io
+import re
 import tarfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from hdev.engine.docker_api import Engine
@@ -16,22 +17,29 @@ from hdev.storage.home import Home
 
 
 def tasks(engine: Engine, namenode: str, run: Run) -> list[Task]:
-    return unpack_tasks(engine.output_of(namenode, packing_command(run)), run)
+    return parse_tasks(filed(engine, namenode, run), run)
 
 
-def packing_command(run: Run) -> list[str]:
+def filed(engine: Engine, namenode: str, run: Run) -> dict[str, bytes]:
+    return unpack(engine.output_of(namenode, packing_command(run)))
+
+
+def packing_command(run: Run, folder: str = "logs") -> list[str]:
     """Docker's own copying mounts the project's folders anew, and fails once they have moved."""
-    return ["tar", "--create", f"--directory={task_logs.FOLDER}/{run.id}/logs", "."]
+    return ["tar", "--create", f"--directory={task_logs.FOLDER}/{run.id}/{folder}", "."]
 
 
-def unpack_tasks(packed: bytes, run: Run) -> list[Task]:
+def parse_tasks(filed: Mapping[str, bytes], run: Run) -> list[Task]:
     """With the paths that the user knows."""
+    return [task.as_known(Path(run.folder), task.input and _origin(run, task.input)) for task in task_logs.parse(filed)]
+
+
+def unpack(packed: bytes) -> dict[str, bytes]:
     if not packed:  # There is no such folder.
-        return []
+        return {}
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
         opened = ((entry.name.removeprefix("./"), archive.extractfile(entry)) for entry in archive if entry.isfile())
-        filed = task_logs.parse({name: content.read() for name, content in opened if content})
-    return [task.as_known(Path(run.folder), task.input and _origin(run, task.input)) for task in filed]
+        return {name: content.read() for name, content in opened if content}
 
 
 def log_text(engine: Engine, namenode: str, home: Home, run: Run, tail: int | None, follow: bool) -> Iterator[str]:
@@ -42,7 +50,7 @@ def log_text(engine: Engine, namenode: str, home: Home, run: Run, tail: int | No
         goes_on = follow and run.state == "running"
         found = tasks(engine, namenode, run)
         for task in found:
-            log = task.log()
+            log = task.log(run.title_of(task.step))
             # A script that is still writing may have got halfway through a character.
             text = log.text.removesuffix("\N{REPLACEMENT CHARACTER}") if goes_on else log.text
             if fresh := text[shown.get(task.name, _start_of_tail(text, tail)) :]:
@@ -63,6 +71,15 @@ def log_text(engine: Engine, namenode: str, home: Home, run: Run, tail: int | No
 
 def _start_of_tail(text: str, lines: int | None) -> int:
     return 0 if lines is None else len(text) - len("".join(text.splitlines(keepends=True)[::-1][:lines]))
+
+
+def stored_path(run: Run, task: Task) -> str:
+    """Of the file that a mapper read, in HDFS."""
+    path = re.sub(r"^hdfs://[^/]*", "", task.report.input if task.report else "")
+    for place in run.origins:
+        if f"{path}/".startswith(f"{(seen := place.replace('/' + VISIBLE, '/'))}/"):
+            return place + path[len(seen) :]
+    return path
 
 
 def _origin(run: Run, path: str) -> str:

@@ -27,12 +27,14 @@ class Parts(msgspec.Struct, frozen=True):
     def read(self) -> Iterator[bytes]:
         """In order, and decompressed."""
         for part in self.entries():
-            pieces = self.hdfs.read(part)
-            first = next(pieces, b"")
-            if formats.needs_hadoop(part.name) or first.startswith(b"SEQ\x06"):
-                yield from self._read_through_hadoop(part)
-            else:
-                yield from formats.decompressed(part.name, itertools.chain([first], pieces))
+            yield from self.read_one(part)
+
+    def read_one(self, part: Entry) -> Iterator[bytes]:
+        pieces = self.hdfs.read(part)
+        first = next(pieces, b"")
+        if formats.needs_hadoop(part.name) or first.startswith(b"SEQ\x06"):
+            return self._read_through_hadoop(part)
+        return formats.decompressed(part.name, itertools.chain([first], pieces))
 
     def _read_through_hadoop(self, part: Entry) -> Iterator[bytes]:
         execution = self.engine.execute(self.namenode, ["hadoop", "fs", "-text", literal(part.path)])

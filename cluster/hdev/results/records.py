@@ -26,6 +26,15 @@ _numbering = threading.Lock()
 _latest_ms = 0
 
 
+class StepRun(msgspec.Struct):
+    """`output` is set once a step has succeeded whose output stays in hdev's care."""
+
+    name: str
+    application_ids: list[str] = []
+    counters: Counters = {}
+    output: str | None = None
+
+
 class Run(msgspec.Struct):
     """`state` is running, succeeded, failed, killed, or interrupted when hdev itself died."""
 
@@ -41,7 +50,12 @@ class Run(msgspec.Struct):
     error: str | None = None
     # The user's name for each staged input.
     origins: dict[str, str] = {}
+    steps: list[StepRun] = []
+    is_pipeline: bool = True
     format: int = FORMAT_VERSION
+
+    def title_of(self, step_name: str) -> str:
+        return step_name if self.is_pipeline else self.job
 
 
 def new_id() -> str:
@@ -98,7 +112,7 @@ class Recorder:
         else:
             run.state, run.error = "killed", "The run was interrupted."
         if isinstance(error, JobFailed):
-            error.run_id, error.application_ids = run.id, tuple(run.application_ids)
+            error.run_id, error.application_ids, error.counters = run.id, tuple(run.application_ids), run.counters
         run.seconds = round(time.time() - run.started, 2)
         with self._held, suppress(HdevError):  # The cluster may be what failed.
             self.save().result()
@@ -131,6 +145,11 @@ def load(home: Home, run_id: str) -> Run | None:
     return run
 
 
+def load_plan(home: Home, run_id: str) -> Plan | None:
+    stored = home.hdfs.read_json(f"{home.runs}/{run_id}/plan.json")
+    return None if stored is None else plan.decode(stored)
+
+
 def load_all(home: Home) -> list[Run]:
     """Newest first."""
     return [run for run in in_parallel(lambda run_id: load(home, run_id), reversed(ids(home))) if run]
@@ -146,6 +165,7 @@ def find(home: Home, wanted: str | None, other_names: list[str]) -> Run:
     if wanted is None:
         raise UsageError("No job has run on this cluster.", "`hdev run` runs one; `hdev logs namenode` shows a daemon.")
     raise UsageError(
-        f"There is no run or service {wanted}.",
-        f"{nearest(wanted, [*known, *other_names])}`hdev runs` lists the runs, and `hdev status` the services.",
+        f"There is no run {'or service ' if other_names else ''}{wanted}.",
+        f"{nearest(wanted, [*known, *other_names])}`hdev runs` lists the runs"
+        + (", and `hdev status` the services." if other_names else "."),
     )

@@ -10,6 +10,7 @@ from typing import Any
 from hdev.errors import UsageError
 from hdev.jobs.mrjob import protocols
 from hdev.results import outputs
+from hdev.results.measurements import Profile
 from hdev.storage import formats
 
 Counters = dict[str, dict[str, int]]
@@ -27,6 +28,8 @@ class Result:
     _read: Callable[[], Iterator[bytes]] = field(repr=False)
     _copy: Callable[[Path], object] = field(repr=False)
     _protocol: str | None = field(default=None, repr=False)
+    _by_task: Callable[[], Iterator[tuple[str, bytes]]] | None = field(default=None, repr=False)
+    profile: Profile | None = None
 
     def chunks(self) -> Iterator[bytes]:
         """The bytes of the parts, in order and decompressed."""
@@ -52,8 +55,16 @@ class Result:
             raise UsageError("Only an mrjob job has records to decode.", "Use `pairs` or `lines`.")
         return list(map(protocols.decoder(self._protocol), self.lines))
 
+    def by_task(self) -> Iterator[tuple[str, str]]:
+        """After `show`: each record, with a label for its task."""
+        if not self._by_task:
+            raise UsageError("Only a run with `show` has its records by task.", "Use `lines`.")
+        return ((label, record.decode(errors="surrogateescape")) for label, record in self._by_task())
+
     def download(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Copies the parts into a new local folder."""
+        if self._by_task:
+            raise UsageError("A run with `show` has no parts to download.", "Use `lines` or `chunks`.")
         outputs.check_local(Path(path), force)
         outputs.deliver_local(Path(path), force, self._copy)
         return Path(path)

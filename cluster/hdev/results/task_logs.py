@@ -20,10 +20,21 @@ class TaskLog:
     input: str
     text: str
     failed: bool
+    # How messages name the step: by its job, where that has only the one.
+    title: str
 
     @property
     def label(self) -> str:
-        return f"{self.step} {self.role} {self.task}" + (f" ({self.input})" if self.input else "")
+        return f"{self.title} {self.role} {self.task}" + (f" ({self.input})" if self.input else "")
+
+
+class Reading(msgspec.Struct, frozen=True):
+    """How far a failed script had read, as images/task/hdev_evidence.py explains. Texts are bytes as Latin-1."""
+
+    how: str
+    number: int = 0
+    text: str = ""
+    before: str | None = None
 
 
 class Report(msgspec.Struct, frozen=True):
@@ -35,6 +46,11 @@ class Report(msgspec.Struct, frozen=True):
     detail: str
     idle_seconds: float
     memory_setting: str
+    split_start: int | None = None
+    reading: Reading | None = None
+    # The folder that has what `hdev debug` needs, and whether the input there is whole.
+    kept: str | None = None
+    kept_all: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,11 +70,11 @@ class Task:
         """With the paths that the user knows."""
         return replace(self, stderr=with_own_paths(folder, self.stderr), input=source)
 
-    def log(self) -> TaskLog:
+    def log(self, title: str) -> TaskLog:
         text = self.stderr
         if self.report and self.report.detail:
             text += ("hdev: " if text[-1:] in "\n" else "\nhdev: ") + f"{self.report.detail}\n"
-        return TaskLog(self.step, self.id, self.role, self.input, text, self.failed)
+        return TaskLog(self.step, self.id, self.role, self.input, text, self.failed, title)
 
 
 def parse(files: Mapping[str, bytes]) -> list[Task]:
@@ -76,6 +92,18 @@ def parse(files: Mapping[str, bytes]) -> list[Task]:
     return tasks
 
 
+def attempt_order(attempt: str) -> tuple[str, str, int, int]:
+    job, kind, task, number = attempt.rsplit("_", 3)
+    return job, kind, int(task), int(number)
+
+
+def short_name(attempt: str) -> str:
+    """As in `reducer 1`, whose output is part-00001."""
+    _, kind, task, _ = attempt_order(attempt)
+    return f"{'mapper' if kind == 'm' else 'reducer'} {task}"
+
+
 def with_own_paths(folder: Path, text: str) -> str:
     """A task sees its scripts by relative names. The user knows them by the job's folder."""
+    text = re.sub(r'(?m)^  File "[^"]*/inside/hdev_\w+\.py".*\n(    .*\n)*', "", text)
     return re.sub(r'(?m)^(\s*File ")([^/<"][^"]*)', lambda found: f"{found[1]}{wording.path(folder) / found[2]}", text)

@@ -18,6 +18,7 @@ LEFT_BY_FILE_MANAGERS = re.compile(r"\.DS_Store|Thumbs\.db|[dD]esktop\.ini|\._.*
 _LITTER = re.compile(
     rf"{LEFT_BY_FILE_MANAGERS.pattern}|__MACOSX"
     r"|\.git|\.hg|\.svn|\.hdev|__pycache__|\.ipynb_checkpoints"  # Left by tools
+    r"|.*-\d{8}-\d{6}-[0-9a-f]{9}\.prof"  # by --cprofile
     r"|\..*\.sw[op]|.*~|~\$.*|\.~lock\..*#"  # by editors
 )
 _SETTLED_NS = 2_000_000_000  # The coarsest clock that a file system keeps.

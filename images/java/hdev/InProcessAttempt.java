@@ -87,7 +87,7 @@ final class InProcessAttempt {
     // A folder for each attempt.
     settings.setClass(MRConfig.TASK_LOCAL_OUTPUT_CLASS, YarnOutputFiles.class, MapOutputFile.class);
     settings.set(MRConfig.RESOURCE_CALCULATOR_PROCESS_TREE, TaskCounters.NoProcesses.class.getName());
-    settings.set(MRConfig.SHUFFLE_CONSUMER_PLUGIN, DirectShuffle.class.getName());
+    settings.set(MRConfig.SHUFFLE_CONSUMER_PLUGIN, CountingShuffle.Direct.class.getName());
     settings.set(MRJobConfig.MAP_OUTPUT_COLLECTOR_CLASS_ATTR, GroupingCollector.class.getName());
     return settings;
   }

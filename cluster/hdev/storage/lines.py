@@ -1,4 +1,4 @@
-"""Lines as Hadoop cuts and sorts them, for `--local`."""
+"""Lines as Hadoop cuts and sorts them."""
 
 import heapq
 import itertools
@@ -10,15 +10,21 @@ SORT_BYTES = 16 << 20
 _MERGE_WIDTH = 64
 
 
-def hadoop_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """LF, CRLF and CR all end a line."""
+def blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, cut only where a line ends. LF, CRLF and CR all end one."""
     rest = b""
     for piece in pieces:
         data = rest + piece
         end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1  # A final CR may be half of a CRLF.
-        yield from data[:end].splitlines()
+        if end:
+            yield data[:end]
         rest = data[end:]
-    yield from rest.splitlines()
+    if rest:
+        yield rest
+
+
+def hadoop_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    return (line for block in blocks(pieces) for line in block.splitlines())
 
 
 def sort(

@@ -1,0 +1,120 @@
+"""What a run shows of its inside, as lines for people: counters, a profile, and the report."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hdev import wording
+from hdev.cli.display import aligned
+
+if TYPE_CHECKING:
+    from hdev import Report, Result
+    from hdev.results.measurements import Profile
+    from hdev.results.reports import StepReport, TaskReport
+
+_NOT_THE_JOBS = (
+    *("File System Counters", "Job Counters", "Map-Reduce Framework", "Shuffle Errors", "hdev"),
+    *("File Input Format Counters", "File Output Format Counters"),
+)
+_RECORDS_OF_A_TASK = 20
+_TASKS_OF_A_ROLE = 12
+_KEYS = 5
+
+
+def own_counters(counters: Mapping[str, Mapping[str, int]]) -> list[str]:
+    own = {group: found for group, found in counters.items() if group not in _NOT_THE_JOBS}
+    rows = [
+        (wording.visible(group, 30), wording.visible(name, 60), f"{value:,}")
+        for group, found in own.items()
+        for name, value in found.items()
+    ]
+    return ["Counters:", *(f"  {line}" for line in aligned(rows, right={2}))] if rows else []
+
+
+def profile(found: "Profile") -> list[str]:
+    rows = [("Own", "In all", "Calls", "Function")]
+    for function in found.slowest:
+        path = Path(function.path)
+        is_own = path.is_absolute() and not path.is_relative_to("/usr/lib") and not path.is_relative_to("/opt/pythons")
+        place = (
+            f"  {wording.path(path) if is_own else '/'.join(path.parts[-2:])}:{function.line}" if function.line else ""
+        )
+        name = "(waiting for input)" if "'readinto' of '_io.FileIO'" in function.name else function.name
+        rows.append((f"{function.own_seconds:.2f} s", f"{function.seconds:.2f} s", f"{function.calls:,}", name + place))
+    table = (f"  {line}" for line in aligned(rows, right={0, 1, 2}))
+    return ["The slowest functions, over all tasks:", *table, f"All of them are in {wording.path(found.path)}"]
+
+
+def by_task(result: "Result") -> Iterator[str]:
+    """The first records of each task."""
+    is_cut = False
+    for number, (label, group) in enumerate(itertools.groupby(result.by_task(), key=lambda pair: pair[0])):
+        if number == _TASKS_OF_A_ROLE:
+            is_cut = True
+            yield "... and more tasks"
+            break
+        yield f"==> {label} <=="
+        for _, record in itertools.islice(group, _RECORDS_OF_A_TASK):
+            yield "\t".join(map(wording.visible, record.split("\t")))
+        if more := sum(1 for _ in group):
+            is_cut = True
+            yield f"... and {more:,} more"
+    if is_cut:
+        yield "A pipe gets all the records, and --key those of one key."
+
+
+def report(found: "Report", width: int) -> Iterator[str]:
+    took = "" if found.seconds is None else f" after {found.seconds:.1f} s"
+    yield f"Run {found.id} of {found.job}: {found.state}{took}"
+    for step in found.steps:
+        if len(found.steps) > 1:
+            yield from ("", f"Step {step.name}")
+        for block in (_timeline(step.tasks, width), step.remarks, _heavy_keys(step), _counters(step)):
+            yield from ["", *block] if block else []
+
+
+def _timeline(tasks: Sequence["TaskReport"], width: int) -> list[str]:
+    if not tasks:
+        return []
+    shown, left_out = [], []
+    for role in ("mapper", "reducer"):
+        peers = [task for task in tasks if task.role == role]
+        notable = sorted(peers, key=lambda task: (task.state != "failed", -task.seconds))[:_TASKS_OF_A_ROLE]
+        shown += [task for task in peers if task in notable]
+        if len(peers) > len(notable):
+            left_out.append(f"These are the {len(notable)} slowest of {len(peers):,} {role}s.")
+    rows = [("Task", "Time", "Records in", "out")]
+    for task in shown:
+        name = task.name if task.state == "succeeded" else f"{task.name} {task.state}"
+        rows.append((name, f"{task.seconds:.1f} s", f"{task.records_in:,}", f"{task.records_out:,}"))
+    lines = aligned(rows, right={1, 2, 3})
+    room, end = max(10, min(width, 120) - len(lines[0]) - 2), max(task.start + task.seconds for task in tasks) or 1
+    bars = ["0 s".ljust(room - len(scale := f"{end:.1f} s")) + scale]
+    for task in shown:
+        start = min(room - 1, round(task.start / end * room))
+        length = max(1, round((task.start + task.seconds) / end * room) - start)
+        bars.append(" " * start + ("█" if task.state == "succeeded" else "░") * length)
+    return [f"{line}  {bar}" for line, bar in zip(lines, bars, strict=True)] + left_out
+
+
+def _heavy_keys(step: "StepReport") -> list[str]:
+    reducers = [task for task in step.tasks if task.role == "reducer"]
+    total = sum(task.records_in for task in reducers) if all(task.state == "succeeded" for task in reducers) else 0
+    rows = [
+        (
+            f"{key.records:,}",
+            wording.percent(key.records, total) if total else "",
+            wording.visible(key.key, 50) or "(empty)",
+        )
+        for key in step.heavy_keys[:_KEYS]
+    ]
+    return ["Heaviest keys at the reducers:", *(f"  {line}" for line in aligned(rows, right={0, 1}))] if rows else []
+
+
+def _counters(step: "StepReport") -> list[str]:
+    counted = step.counters.get("Map-Reduce Framework", {})
+    stages = {"in": "Map input", "mapped": "Map output", "combined": "Combine output", "out": "Reduce output"}
+    ran = {"combined": counted.get("Combine input records"), "out": "Reduce output records" in counted}
+    flow = [f"{counted.get(f'{name} records', 0):,} {word}" for word, name in stages.items() if ran.get(word, True)]
+    return ([f"Records: {', '.join(flow)}."] if counted else []) + own_counters(step.counters)

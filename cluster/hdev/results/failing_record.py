@@ -1,0 +1,124 @@
+"""The record that a failed script read last, and where the user finds it."""
+
+import codecs
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from hdev import wording
+from hdev.jobs.mrjob.steps import TASK_HELPER
+from hdev.planning import keys
+from hdev.planning.plan import StreamingStep
+from hdev.results.task_logs import Reading, Task
+from hdev.storage import lines
+
+# The wrapper reports somewhat more of a record.
+_COMPARED_BYTES = 60_000
+_WHY_UNKNOWN = "The record is not known: that takes a Python script which reads sys.stdin by lines and ends by itself."
+_LINE_FORMATS = ("TextInputFormat", "KeyValueTextInputFormat", "NLineInputFormat")
+_NOT_LINE_BY_LINE = {"textinputformat.record.delimiter", "mapreduce.input.linerecordreader.line.maxlength"}
+
+# From a record's number in its task, the line of the task's file, and that line's bytes.
+LineFinder = Callable[[int], tuple[int, bytes] | None]
+
+
+@dataclass(frozen=True)
+class Record:
+    """A mapper's has a `path`, and a `line` where records are lines. A reducer's or combiner's has a `key`."""
+
+    path: str | None
+    line: int | None
+    text: str
+    key: str | None = None
+    value: str | None = None
+
+
+def explain(step: StreamingStep, task: Task, find: LineFinder) -> tuple[Record | None, str]:
+    """The record if it is known, and what to say of it."""
+    reading = task.report and task.report.reading
+    if not reading or step.reads_names:
+        return None, ""
+    if reading.how == "nothing":
+        return None, "It had not read a record yet."
+    if reading.how == "no-room":
+        return None, "The record is not known: Docker's disk had no room for a copy of the task's input."
+    if not step.passes_lines():
+        return None, "The record is not known, since this step's records are not lines of text."
+    if task.role == "mapper":
+        return _of_mapper(step, task, reading, find)
+    return _of_reducer(step, reading, any(TASK_HELPER in word for word in step.programs()[task.role].words))
+
+
+def _of_mapper(step: StreamingStep, task: Task, reading: Reading, find: LineFinder) -> tuple[Record | None, str]:
+    if reading.how == "all":
+        return None, "It had read all of its input by then, so no single record can be named."
+    # One task of a combining format reads several files, and knows only the first.
+    path = None if "Combine" in (step.inputformat or "") else task.input or None
+    found = find(reading.number) if path and _reads_lines(step) else None
+    is_there = found and found[1][:_COMPARED_BYTES] in reading.text.encode("latin-1")
+    line = found[0] if found and is_there else None
+    place = f"{path}:{line}" if line else f"line {reading.number} of its stdin{f', from {path}' if path else ''}"
+    if reading.how == "unknown":
+        return None, f"{_WHY_UNKNOWN} It had read no further than {place}."
+    record = Record(path, line, _decoded(reading.text))
+    return record, f"{_lead(reading)} {place}\n  {_shown(record.text)}"
+
+
+def _of_reducer(step: StreamingStep, reading: Reading, is_mrjob: bool) -> tuple[Record | None, str]:
+    text = _decoded(reading.text)
+    key, value = keys.split(step, text, after_shuffle=True)
+    if reading.how == "all":
+        return (
+            None,
+            f"It had read all of its input by then, so no single record can be named. The last key: {_shown(key)}",
+        )
+    if reading.how == "unknown":
+        return None, f"{_WHY_UNKNOWN} It had read no further than the key {_shown(key)}"
+    said = f"{_lead(reading)} line {reading.number} of its stdin\n  key:   {_shown(key)}\n  value: {_shown(value)}"
+    before = key if reading.before is None else keys.split(step, _decoded(reading.before), after_shuffle=True)[0]
+    if before != key and reading.how == "record" and not is_mrjob:
+        said += (
+            f"\nThat record starts a new key, so the script may have been finishing the one before: {_shown(before)}"
+        )
+    return Record(None, None, text, key, value), said
+
+
+def _lead(reading: Reading) -> str:
+    return "The record that cannot be decoded is" if reading.how == "undecodable" else "The record that it read last is"
+
+
+def _decoded(reported: str) -> str:
+    return reported.encode("latin-1").decode(errors="surrogateescape")
+
+
+def _shown(text: str) -> str:
+    return wording.visible(text) or "(empty)"
+
+
+def _reads_lines(step: StreamingStep) -> bool:
+    kind = (step.inputformat or "TextInputFormat").rpartition(".")[2]
+    return kind in _LINE_FORMATS and not step.inputreader and _NOT_LINE_BY_LINE.isdisjoint(step.properties)
+
+
+def find_line(pieces: Iterable[bytes], number: int, split_start: int = 0) -> tuple[int, bytes] | None:
+    """The line that has that record of the split, and the record.
+
+    Hadoop ends a record at a lone CR too. That starts no new line, as for grep, unless most lines end so.
+    """
+    offset = records = line_feeds = 0
+    wanted = None if split_start else number
+    for block in lines.blocks(pieces):
+        if wanted is None and split_start < offset + len(block):
+            # The line in which a split starts belongs to the split before it, even from its first byte.
+            wanted = records + len(block[: split_start - offset + 1].splitlines()) + number
+        count, feeds = _count_records(block), block.count(b"\n")
+        if wanted is not None and wanted <= records + count:
+            *earlier, record = block.splitlines(keepends=True)[: wanted - records]
+            ends_with_cr = 2 * (line_feeds + feeds) < records + count - (not block.endswith((b"\r", b"\n")))
+            line = wanted if ends_with_cr else line_feeds + sum(other.endswith(b"\n") for other in earlier) + 1
+            return line, record.rstrip(b"\r\n").removeprefix(codecs.BOM_UTF8 if wanted == 1 else b"")
+        offset, records, line_feeds = offset + len(block), records + count, line_feeds + feeds
+    return None
+
+
+def _count_records(block: bytes) -> int:
+    return block.count(b"\n") + block.count(b"\r") - block.count(b"\r\n") + (not block.endswith((b"\r", b"\n")))

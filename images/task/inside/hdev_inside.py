@@ -1,0 +1,218 @@
+"""What hdev does in a script's own process, on Python 2.7 or 3: it notes how far the script has really read.
+
+Python reads ahead, and only this process can tell by how much. At its exit it adds a line to the file HDEV_NOTES,
+which hdev_evidence.py reads if the task has failed. No code of this module runs for a single record.
+"""
+
+import atexit
+import codecs
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Dict, Iterator, List, Optional
+
+PYTHON3 = sys.version_info[0] == 3
+NOTES = os.environ.get("HDEV_NOTES", "")
+HELD = []  # type: List[Any]
+thread_id = __import__("_thread" if PYTHON3 else "thread").get_ident
+
+
+def note(fields):
+    # type: (Dict[str, Any]) -> None
+    try:
+        with open(NOTES, "a") as file:
+            file.write(repr(fields) + "\n")
+    except EnvironmentError:
+        pass  # The record is then unknown.
+
+
+class Reading(object):
+    """What the script has done with sys.stdin."""
+
+    def __init__(self):
+        # type: () -> None
+        self.pid, self.thread = os.getpid(), thread_id()
+        self.taken = 0 if PYTHON3 else None  # type: Optional[int]
+        self.saw_end = self.in_blocks = self.is_noted = self.is_unclear = False
+        # A library's last read was only to see whether the key goes on.
+        self.looked_ahead = False
+        self.decoders = []  # type: List[Any]
+        self.source = self.watch_raw() if PYTHON3 else self.replace_file()
+        self.keep_decoders()
+
+    def watch_raw(self):
+        # type: () -> Any
+        """The layers above look these methods up by name, so an attribute replaces one."""
+        buffer = sys.stdin.buffer  # type: Any
+        readinto, readall, close = buffer.raw.readinto, buffer.raw.readall, buffer.close
+
+        def counted(count, is_end):
+            # type: (int, bool) -> int
+            self.taken = (self.taken or 0) + (count or 0)
+            self.saw_end = is_end
+            self.is_unclear |= thread_id() != self.thread
+            return count
+
+        def watched_readinto(space):
+            # type: (Any) -> int
+            count = readinto(space)
+            return counted(count, count == 0)
+
+        def watched_readall():
+            # type: () -> Any
+            data = readall()
+            counted(len(data or b""), True)
+            return data
+
+        def watched_close():
+            # type: () -> None
+            self.finish()  # An exception closes the script's own TextIOWrapper on its way out.
+            close()
+
+        buffer.raw.readinto, buffer.raw.readall, buffer.close = watched_readinto, watched_readall, watched_close
+        for layer in (sys.stdin, buffer):
+            self.watch_first_call(layer, "read")
+            self.watch_first_call(layer, "readlines")
+        return buffer
+
+    def watch_first_call(self, layer, name):
+        # type: (Any, str) -> None
+        method = getattr(layer, name)
+
+        def first(*arguments):
+            # type: (*Any) -> Any
+            self.in_blocks = True
+            vars(layer).pop(name, None)
+            return method(*arguments)
+
+        setattr(layer, name, first)
+
+    def replace_file(self):
+        # type: () -> Any
+        """Python 2's file does not show whether its reader has met the end."""
+        from itertools import chain
+
+        reading, base, original = self, type(sys.stdin), sys.stdin  # type: (Any, Any, Any)
+
+        def end():
+            # type: () -> Iterator[bytes]
+            reading.saw_end = True
+            return iter(())
+
+        class file(base):  # type: ignore[misc]
+            name, encoding, errors = original.name, original.encoding, original.errors
+
+            def __iter__(self):
+                # type: () -> Iterator[bytes]
+                reading.is_unclear |= thread_id() != reading.thread
+                return chain(iter(self.next, None), (line for _ in [0] for line in end()))
+
+            def read(self, size=-1):
+                # type: (int) -> Any
+                data = base.read(self, size)
+                reading.in_blocks, reading.saw_end = True, size < 0 or not data
+                return data
+
+            def readlines(self, size=0):
+                # type: (int) -> Any
+                lines = base.readlines(self, size)
+                reading.in_blocks, reading.saw_end = True, size <= 0 or not lines
+                return lines
+
+            def close(self):
+                # type: () -> None
+                reading.finish()
+                base.close(self)
+
+        spare = os.dup(0)
+        os.close(0)  # So that the new file gets this number.
+        sys.stdin = sys.__stdin__ = file("/proc/self/fd/%d" % spare)  # type: ignore[misc]
+        os.close(spare)
+        HELD.append(original)
+        return sys.stdin
+
+    def keep_decoders(self):
+        # type: () -> None
+        """One of `codecs.getreader` reads ahead too, and may be gone when the script has failed."""
+        construct = codecs.StreamReader.__init__
+
+        def remember(decoder, stream, *arguments, **keywords):
+            # type: (Any, Any, *Any, **Any) -> None
+            construct(decoder, stream, *arguments, **keywords)
+            if stream is self.source:
+                self.decoders.append(decoder)
+
+        codecs.StreamReader.__init__ = remember  # type: ignore[method-assign, assignment]
+
+    def finish(self):
+        # type: () -> None
+        if self.is_noted or os.getpid() != self.pid:
+            return
+        self.is_noted = True
+        if self.is_unclear and not self.saw_end:
+            return  # Another thread may even hold the buffer's lock.
+        fields = {"taken": self.taken, "saw_end": self.saw_end, "looked_ahead": self.looked_ahead}
+        fields["in_blocks"] = self.in_blocks and not self.decoders
+        error = getattr(sys, "last_value", None)
+        if self.saw_end and not self.decoders and not isinstance(error, UnicodeDecodeError):
+            note(fields)
+            return
+        try:
+            import hdev_unread
+
+            note(dict(fields, **hdev_unread.measure(self.source, self.decoders, error)))
+        except Exception:
+            pass  # Whatever the script has done to its stdin, that must not become its error.
+
+
+class Breakpoints(object):
+    """pdb would take records for its commands, and print into the output. This waits for its import."""
+
+    def find_spec(self, name, path=None, target=None):
+        # type: (str, object, object) -> None
+        if name == "pdb":
+            import hdev_pdb
+
+            hdev_pdb.take_over_breakpoints()
+
+    find_module = find_spec
+
+
+def breakpoint_of_python2():
+    # type: () -> None
+    import pdb
+
+    pdb.Pdb().set_trace(sys._getframe(1))
+
+
+def has_the_tasks_stdin():
+    # type: () -> bool
+    try:
+        return sys.stdin is not None and str(os.fstat(0).st_ino) == os.environ.get("HDEV_STDIN")
+    except OSError:
+        return False
+
+
+def start():
+    # type: () -> None
+    global READING
+    sys.meta_path.insert(0, Breakpoints())
+    if not PYTHON3:
+        vars(__import__("__builtin__"))["breakpoint"] = breakpoint_of_python2
+    if "HDEV_TERMINAL" in os.environ:
+        import hdev_pdb
+
+        atexit.register(hdev_pdb.post_mortem)
+        return
+    if has_the_tasks_stdin():
+        READING = Reading()
+        atexit.register(READING.finish)
+    if "HDEV_MEASURE" in os.environ:
+        import hdev_measure
+
+        hdev_measure.start(os.environ["HDEV_MEASURE"].split(","))
+
+
+READING = None  # type: Optional[Reading]
