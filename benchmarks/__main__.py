@@ -28,6 +28,7 @@ CASES: dict[str, Callable[[Bench], Results]] = {
     "combiner": jobs.combiner,
     "distinct": jobs.distinct,
     "600mb": jobs.large,
+    "overhead": jobs.overhead,
     "idle": IDLE.finish,
     "pipe": jobs.one_file,
     "tiny": jobs.tiny_files,
@@ -36,11 +37,12 @@ CASES: dict[str, Callable[[Bench], Results]] = {
     "memory": host.memory,
     "footprint": host.footprint,
 }
+USUAL = [case for case in CASES if case != "overhead"]
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("--only", nargs="+", choices=CASES, default=CASES, metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--only", nargs="+", choices=CASES, default=USUAL, metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--baseline", default="1b52ca6", metavar="COMMIT", help="default: %(default)s")
     parser.add_argument("--rounds", type=int, default=1, metavar="N", help="N times the usual rounds of each side")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every measurement here")

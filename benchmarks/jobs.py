@@ -72,6 +72,15 @@ def one_file(bench: Bench) -> Results:
     yield Limit("60 MB in one file, against the bare pipe", row.median("fast") / row.median("pipe"), 1.3, "×")
 
 
+def overhead(bench: Bench) -> Results:
+    """Equal rounds, enough to see 3%: for a baseline just before a change that should cost a good run nothing."""
+    large = WordCount(inputs.prose(bench.data / "four-files", 60 * MB, files=4))
+    for work, job, rounds in (("One line", bench.one_line, 30), ("60 MB in four files", large, 6)):
+        row = _count(bench, Row(f"{work}, in equal rounds"), job, bench.rounds(fast=rounds, baseline=rounds))
+        yield row
+        yield Limit(f"{work}, against the baseline", row.median("fast") / row.median("baseline"), 1.03, "×")
+
+
 def tiny_files(bench: Bench) -> Results:
     seconds = {}
     for files in (FEW_FILES, MANY_FILES):

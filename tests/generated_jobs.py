@@ -108,7 +108,7 @@ def meaning(words):
     roles = ("-mapper", "-combiner", "-reducer") if reducers else ("-mapper",)
     return {
         "reducers": reducers,
-        "properties": {n: v for n, v in settings.items() if n not in ("mapreduce.job.tags", "hdev.client")},
+        "properties": {n: v for n, v in settings.items() if not re.match(r"hdev\.|.*(job\.tags|consumer\.plugin)", n)},
         "programs": {role: options[role].partition("hdev_task.py ")[2] for role in roles if role in options},
         "partitioner": options.get("-partitioner"),
         "inputs": [re.sub(r".*/(step-\d)$|.*", r"\1", value, count=1) for option, value in pairs if option == "-input"],

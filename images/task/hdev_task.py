@@ -744,7 +744,7 @@ class Keeper(object):
                 name = "%s.%s" % (task.id.rpartition("_")[0], task.role)
                 hdev_evidence.keep(copy.path, side_files, os.path.join(kept, name))
                 task.evidence.update(kept=name, kept_all=feeder.has_ended)
-        except (Ended, EnvironmentError):
+        except Exception:
             pass  # The script's failure matters more.
         return verdict
 

@@ -20,6 +20,7 @@ from support import HDEV, MAPPER, MRJOB, REDUCER, ROOT, WORDCOUNT, code_blocks, 
 
 full = pytest.mark.full
 PYTHONS = [pytest.param(None, id="3"), pytest.param("2.7", marks=full)]
+IN_CONTAINERS = {"mapreduce.job.ubertask.enable": "false"}
 PACKERS = {"": bytes, ".gz": gzip.compress, ".bz2": lambda data: bz2.compress(data, 1)}
 SECOND_FIELD = (
     "import sys\nfor line in sys.stdin:\n    key, value = line.split()\n    print(key + '\\t%d' % int(value))\n"
@@ -44,7 +45,7 @@ def test_one_bad_record_is_named_wherever_it_lies(hadoop, job, tmp_path, seed):
         end = chance.choice(["\n", "\r\n", "\r"])
         text = chance.choice(["", "\ufeff"]) + end.join(numbers(count, 0 if number else bad)) + chance.choice([end, ""])
         write(tmp_path, {f"data/in {number}.log{ending}": PACKERS[ending](text.encode())})
-    properties = {"mapreduce.job.maps": chance.choice([1, 3, 5]), "mapreduce.job.ubertask.enable": seed % 8 != 7}
+    properties = {"mapreduce.job.maps": chance.choice([1, 3, 5])} | (IN_CONTAINERS if seed % 8 == 7 else {})
     folder = job({"mapper.py": reading_styles.script(style)})
     error = failure(hadoop, folder, input=tmp_path / "data", properties=properties, python=python)
     assert error.record == hdev.Record(f"{tmp_path}/data/in 0.log{ending}", bad, "bad record")
@@ -62,7 +63,13 @@ def test_each_way_to_read_on_python_2(hadoop, job, style):
 @pytest.mark.parametrize(
     ("options", "line"),
     [
-        ({"inputformat": "NLineInputFormat", "properties": {"mapreduce.input.lineinputformat.linespermap": 2}}, 4),
+        (
+            {
+                "inputformat": "org.apache.hadoop.mapred.lib.NLineInputFormat",
+                "properties": {"mapreduce.input.lineinputformat.linespermap": 2},
+            },
+            4,
+        ),
         ({"inputformat": "KeyValueTextInputFormat"}, 4),
         ({"properties": {"textinputformat.record.delimiter": "2\n"}}, None),
     ],
@@ -225,7 +232,10 @@ def test_show_gives_what_hadoop_passed(hadoop, job, way):
 
     first, second = "mapper 0 (text/1)", "mapper 1 (text/2)"
     assert shown("map") == [(first, "b\t1"), (first, "a\t1"), (first, "b\t1"), (second, "c\t1"), (second, "b\t1")]
-    assert shown("combine", key="b") == [(first, "b\t2"), (second, "b\t1")]
+    assert shown("combine", key="b") == [
+        (f"{first}, run 2 of its combiner", "b\t2"),
+        (f"{second}, run 2 of its combiner", "b\t1"),
+    ]
     assert sorted(shown("shuffle")) == [
         *[("reducer 0", record) for record in ("a\t1", "c\t1")],
         *[("reducer 1", record) for record in ("b\t1", "b\t2")],
@@ -277,7 +287,7 @@ def test_a_report_names_the_skew(cli, way):
 )
 def test_heavy_keys_are_those_that_pick_the_reducer(hadoop, job, options):
     lines = [f"{'big' if number % 2 else number}\t{number}" for number in range(100_000)]
-    hadoop.run(job({}), mapper="cat", reducer="cat", reducers=2, text=lines, **options)
+    hadoop.run(job({"job.toml": ""}), mapper="cat", reducer="cat", reducers=2, text=lines, **options)
     first, second = hadoop.report().steps[0].heavy_keys[:2]
     assert (first.key, first.records, second.records) == ("big", 50_000, 1)
 

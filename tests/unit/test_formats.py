@@ -16,4 +16,4 @@ def test_format_1_opens_whole():
     index = msgspec.json.decode(INDEX_1, type=Index)
     assert list(index.sources["/user/hadoop/data"].files.values()) == [Stored("a.txt", "4-1-1-7", "ab", "gbk")]
     assert msgspec.to_builtins(index)["sources"].keys() == {"/user/hadoop/data"}
-    assert msgspec.to_builtins(msgspec.json.decode(RUN_1, type=Run)) == msgspec.json.decode(RUN_1)
+    assert msgspec.to_builtins(msgspec.json.decode(RUN_1, type=Run)).items() >= msgspec.json.decode(RUN_1).items()

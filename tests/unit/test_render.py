@@ -47,6 +47,7 @@ def test_stock_is_untuned_and_unlimited():
     assert set(site(files, "mapred-site.xml")) == {
         "mapreduce.framework.name",
         "mapreduce.jobhistory.address",
+        "mapreduce.jobhistory.cleaner.enable",
         "mapreduce.jobhistory.webapp.address",
     }
     assert "fast.args" not in files["conf/hadoop-env.sh"]

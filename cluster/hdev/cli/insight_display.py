@@ -33,15 +33,13 @@ def own_counters(counters: Mapping[str, Mapping[str, int]]) -> list[str]:
 
 
 def profile(found: "Profile") -> list[str]:
-    rows = [("Own", "In all", "Calls", "Function")]
+    rows: list[Sequence[str]] = [("Own", "In all", "Calls", "Function")]
     for function in found.slowest:
         path = Path(function.path)
         is_own = path.is_absolute() and not path.is_relative_to("/usr/lib") and not path.is_relative_to("/opt/pythons")
-        place = (
-            f"  {wording.path(path) if is_own else '/'.join(path.parts[-2:])}:{function.line}" if function.line else ""
-        )
-        name = "(waiting for input)" if "'readinto' of '_io.FileIO'" in function.name else function.name
-        rows.append((f"{function.own_seconds:.2f} s", f"{function.seconds:.2f} s", f"{function.calls:,}", name + place))
+        place = f"{wording.path(path) if is_own else '/'.join(path.parts[-2:])}:{function.line}"
+        seconds = (f"{amount:.2f} s" for amount in (function.own_seconds, function.seconds))
+        rows.append((*seconds, f"{function.calls:,}", f"{function.name}  {place}"))
     table = (f"  {line}" for line in aligned(rows, right={0, 1, 2}))
     return ["The slowest functions, over all tasks:", *table, f"All of them are in {wording.path(found.path)}"]
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +14,13 @@ from hdev.events import Listener, Note
 from hdev.jobs.sources import Local
 from hdev.planning.plan import Plan
 
-_SLOWEST = 12
+_SLOWEST = 10
+_BUILT_IN = "~"  # As pstats names their file.
 
 
 @dataclass(frozen=True)
 class Function:
-    """Seconds are summed over all tasks: in the function itself, and with those that it calls."""
+    """Seconds are summed over all tasks: in the function and the built-in ones that it calls, and in all."""
 
     name: str
     path: str
@@ -84,10 +86,15 @@ def _save_profile(plan: Plan, files: Mapping[str, bytes], path: Path) -> Profile
     if not total.stats:
         return None
     total.dump_stats(path)
+    own_seconds = Counter({function: figures[2] for function, figures in total.stats.items()})
+    for (file, _, _), figures in total.stats.items():
+        if file == _BUILT_IN:
+            own_seconds.update({caller: calls[2] for caller, calls in figures[4].items()})
+    # hdev's own functions hold the wait for input, and the frozen ones are Python's imports.
     functions = (
-        Function(name, file, line, calls, own, whole)
-        for (file, line, name), (_, calls, own, whole, _) in total.stats.items()
-        if not os.path.basename(file).startswith("hdev_")
+        Function(name, file, line, calls, own_seconds[file, line, name], whole)
+        for (file, line, name), (_, calls, _, whole, _) in total.stats.items()
+        if not os.path.basename(file).startswith(("hdev_", "<frozen", _BUILT_IN))
     )
     return Profile(path, sorted(functions, key=lambda function: -function.own_seconds)[:_SLOWEST])
 

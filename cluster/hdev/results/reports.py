@@ -76,10 +76,13 @@ def _of_step(step: StepRun, daemons: Daemons, filed: Mapping[str, bytes], script
         remark = "It did not run: its output is an earlier run's." if step.output else "It submitted no job."
         return StepReport(step.name, step.counters, [], [], [remark])
     jobs = [daemons.history_tasks(application) for application in step.application_ids]
-    listed = [task for tasks in jobs for task in tasks or () if task["startTime"] > 0]
+    telling = (script for script in scripts if script.role != "combiner" or script.failed)
+    of_tasks = {script.id.rpartition("_")[0]: script for script in telling}
+    everyone = [task for tasks in jobs for task in tasks or ()]
+    states = in_parallel(lambda task: _state(task, of_tasks, daemons), everyone)
+    listed = [{**task, "state": state} for task, state in zip(everyone, states, strict=True) if state]
     counters = in_parallel(lambda task: daemons.task_counters(task["id"]), listed)
     first = min((task["startTime"] for task in listed), default=0)
-    of_tasks = {script.id.rpartition("_")[0]: script for script in scripts if script.role != "combiner"}
     tasks = [_of_task(task, found, first, of_tasks) for task, found in zip(listed, counters, strict=True)]
     tasks.sort(key=lambda task: task_logs.attempt_order(task.id))
     keys = heaviest(
@@ -91,16 +94,25 @@ def _of_step(step: StepRun, daemons: Daemons, filed: Mapping[str, bytes], script
     return StepReport(step.name, _with_own(step.counters, counters), tasks, keys, remarks)
 
 
+def _state(task: Mapping[str, Any], scripts: Mapping[str, Task], daemons: Daemons) -> str | None:
+    """Hadoop lists as failed all that a failed job left unfinished. None is for one that got nowhere."""
+    if task["state"] == "SUCCEEDED":
+        return "succeeded"
+    if script := scripts.get(task["id"].replace("task", "attempt")):
+        return "failed" if script.failed else "killed"
+    return "failed" if task["startTime"] > 0 and daemons.failed_attempt(task["id"]) else None
+
+
 def _of_task(task: Mapping[str, Any], counters: Counters, first: int, scripts: Mapping[str, Task]) -> TaskReport:
     stem, counted = task["id"].replace("task", "attempt"), counters.get(_OF_TASKS, {})
     script = scripts.get(stem)
     records_in = counted.get(f"{task['type']}_INPUT_RECORDS", 0)
-    if task["state"] == "FAILED" and script and script.report and script.report.reading:
+    if task["state"] == "failed" and script and script.role != "combiner" and script.report and script.report.reading:
         records_in = script.report.reading.number  # Hadoop's own count is as old as its last report.
     return TaskReport(
         id=task.get("successfulAttempt") or (script.id if script else f"{stem}_0"),
         role=_ROLES[task["type"]],
-        state=task["state"].lower(),
+        state=task["state"],
         input=script.input if script else "",
         start=(task["startTime"] - first) / 1000,
         seconds=max(0, task["elapsedTime"]) / 1000,

@@ -209,10 +209,6 @@ def start():
     if has_the_tasks_stdin():
         READING = Reading()
         atexit.register(READING.finish)
-    if "HDEV_MEASURE" in os.environ:
-        import hdev_measure
-
-        hdev_measure.start(os.environ["HDEV_MEASURE"].split(","))
 
 
 READING = None  # type: Optional[Reading]

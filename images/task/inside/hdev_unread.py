@@ -25,7 +25,7 @@ def measure(source, decoders, error):
         os.close(nothing)
     for decoder in decoders:
         held += decoder.bytebuffer
-        encoding = type(decoder).__module__.rpartition(".")[2]
+        encoding = decoder.__class__.__module__.rpartition(".")[2]
         texts.append((encoding, "".join(decoder.linebuffer or [decoder.charbuffer])))
     # Unpacking fails where two layers hold text, and then the order of reading is unknown.
     [(encoding, text)] = [pair for pair in texts if pair[1]] or texts[-1:] or [("latin-1", "")]

@@ -17,3 +17,7 @@ except ImportError:
     sys.modules[__name__] = hdev_inside.HELD[-1]
 finally:
     sys.path.append(FOLDER)
+if "HDEV_MEASURE" in os.environ:
+    import hdev_measure
+
+    hdev_measure.start(os.environ["HDEV_MEASURE"].split(","))
