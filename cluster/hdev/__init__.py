@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from hdev.errors import ClusterError, HdevError, JobFailed, UsageError
 
 if TYPE_CHECKING:
+    from hdev.checking.verdict import Finding, Verdict
     from hdev.cluster import Cluster, clusters, destroy_cluster, stop_cluster
     from hdev.engine.doctor import Check
     from hdev.engine.inventory import Status
     from hdev.executors.export import Export
     from hdev.jobs.locating import job_names
-    from hdev.jobs.options import JobOptions, RunOptions
+    from hdev.jobs.options import CheckOptions, JobOptions, RunOptions
     from hdev.results.failing_record import Record
     from hdev.results.records import Run
     from hdev.results.reports import Report
@@ -24,18 +25,20 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
-    "Check", "Cluster", "ClusterError", "Entry", "Export", "HdevError", "JobFailed", "JobOptions", "PutSummary",
-    "Record", "Report", "Result", "Run", "RunOptions", "Status", "TaskLog", "UsageError", "Workspace",
+    "Check", "CheckOptions", "Cluster", "ClusterError", "Entry", "Export", "Finding", "HdevError", "JobFailed",
+    "JobOptions", "PutSummary", "Record", "Report", "Result", "Run", "RunOptions", "Status", "TaskLog", "UsageError",
+    "Verdict", "Workspace",
     "clusters", "destroy_cluster", "init", "job_names", "stop_cluster",
 ]  # fmt: skip
 
 # Imported on first use, so that `hdev --help` and every pytest run do not pay for Docker's client.
 _MODULES = {
+    "checking.verdict": ("Finding", "Verdict"),
     "cluster": ("Cluster", "clusters", "destroy_cluster", "stop_cluster"),
     "engine.doctor": ("Check",),
     "engine.inventory": ("Status",),
     "jobs.locating": ("job_names",),
-    "jobs.options": ("JobOptions", "RunOptions"),
+    "jobs.options": ("CheckOptions", "JobOptions", "RunOptions"),
     "executors.export": ("Export",),
     "results.failing_record": ("Record",),
     "results.reports": ("Report",),

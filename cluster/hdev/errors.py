@@ -43,10 +43,18 @@ class JobKilled(JobFailed):
     state = "killed"
 
 
+class Unsound(HdevError):
+    """`export` found that the job's answer depends on how Hadoop runs it."""
+
+
 class UsageError(HdevError):
     """Wrong usage or bad input."""
 
     exit_code = 2
+
+
+class NoInput(UsageError):
+    """What a job is to read is not named, or not there."""
 
 
 class ClusterError(HdevError):

@@ -93,6 +93,8 @@ def pytest_runtest_makereport(
     report = yield
     workspace = getattr(item, "funcargs", {}).get("hadoop")
     if report.failed and call.when == "call" and hasattr(workspace, "task_logs"):
+        checks = getattr(workspace, "_verdicts", ())
+        report.sections += [(f"hdev check of {verdict.job}", str(verdict)) for verdict in checks if not verdict]
         report.sections += _task_sections(workspace)
     return report
 

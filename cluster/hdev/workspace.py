@@ -14,14 +14,24 @@ from hdev.engine import daemons, readiness
 from hdev.errors import HdevError, UsageError, nearest
 from hdev.events import Note
 from hdev.executors import on_yarn
-from hdev.executors.session import LocalSurroundings, RunSession, Session
-from hdev.jobs.options import JobOptions, PathLike, Paths, RunOptions, checked, listed, require_known, words
+from hdev.executors.session import LocalSurroundings, RunSession, Session, WorkerSession
+from hdev.jobs.options import (
+    CheckOptions,
+    JobOptions,
+    PathLike,
+    Paths,
+    RunOptions,
+    checked,
+    listed,
+    require_known,
+    words,
+)
 from hdev.jobs.sources import Hdfs, place
 from hdev.planning import planner
 from hdev.results import history, pruning, records
 from hdev.results.parts import Parts
 from hdev.results.records import Run
-from hdev.results.result import Result
+from hdev.results.result import Judge, Result
 from hdev.results.task_logs import TaskLog
 from hdev.storage import download, local_files
 from hdev.storage.formats import Conversion
@@ -30,6 +40,7 @@ from hdev.storage.webhdfs import TIMEOUTS, Entry
 
 # What a run on the cluster does not need is imported where it is used.
 if TYPE_CHECKING:
+    from hdev.checking.verdict import Verdict
     from hdev.executors.export import Export
     from hdev.results.reports import Report
 
@@ -40,6 +51,8 @@ class Workspace:
     def __init__(self, connection: Connection) -> None:
         self._connection, self._lifecycle, self._engine = connection, connection.lifecycle, connection.engine
         self.home = connection.home_folder
+        # For the report of a test that fails.
+        self._verdicts: list[Verdict] = []
 
     @property
     def hdfs(self) -> Any:
@@ -91,14 +104,14 @@ class Workspace:
         """Runs a job to its end. Raises `JobFailed`, with the script's traceback, if it fails."""
         job, options = self._checked(job, options, RunOptions)
         if not (expected := listed(options.get("expect"))):
-            return self._run(job, options)
+            return self._run(job, options, lambda result: None)
         from hdev.results import expectation
 
         with scratch.Scratch() as folder:
             source = place(expected[0])
             pieces = self._parts(source).read() if isinstance(source, Hdfs) else expectation.read(Path(str(source)))
             wanted = expectation.Expectation(expected[0], pieces, folder.path)
-            wanted.require(result := self._run(job, options))
+            result = self._run(job, options, wanted.require)
         self._engine.listener(Note(f"The result matches {expected[0]}."))
         return result
 
@@ -107,15 +120,15 @@ class Workspace:
         hdfs = self._connection.home(cluster).hdfs
         return Parts(self._engine, cluster.found.namenode, hdfs, hdfs.spelled(source.path))
 
-    def _run(self, job: PathLike, options: RunOptions) -> Result:
+    def _run(self, job: PathLike, options: RunOptions, judge: Judge) -> Result:
         if options.get("local"):
             from hdev.executors import local
 
             with scratch.Scratch() as folder:
                 plan = planner.make(job, options, LocalSurroundings(self._connection, folder.path))
-                return local.run(plan, folder.path, self._engine.listener)
+                return local.run(plan, folder.path, self._engine.listener, judge)
         with RunSession(self._connection, job) as session:
-            return on_yarn.run(planner.make(job, options, session), session)
+            return on_yarn.run(planner.make(job, options, session), session, judge)
 
     def plan(self, job: PathLike, **options: Unpack[RunOptions]) -> list[list[str]]:
         """The commands that `run` would give."""
@@ -129,8 +142,20 @@ class Workspace:
         with Session(self._connection) as session:
             return dry_run.commands(planner.make(job, options, session), session)
 
-    def export(self, job: PathLike, folder: PathLike, **options: Unpack[JobOptions]) -> "Export":
-        """Writes a folder whose run.sh runs the job on any Hadoop cluster."""
+    def check(self, job: PathLike, *, seed: int = 0, **options: Unpack[CheckOptions]) -> "Verdict":
+        """Runs a job in the ways that a big cluster may. `findings` has each that changes the answer."""
+        from hdev.checking import checker
+
+        job, chosen = self._checked(job, options, CheckOptions)
+        if chosen.pop("output", None):
+            self._engine.listener(Note("-output is left out: a check writes no result."))
+        verdict = checker.check(self._connection, job, chosen, seed)
+        self._verdicts = [*self._verdicts[-9:], verdict]
+        return verdict
+
+    def export(self, job: PathLike, folder: PathLike, *, check: bool = True, **options: Unpack[JobOptions]) -> "Export":
+        """Writes a folder whose run.sh runs the job on any Hadoop cluster. A job with known input is checked first."""
+        from hdev.checking import checker
         from hdev.executors import export
 
         job, chosen = self._checked(job, options, JobOptions)
@@ -138,9 +163,10 @@ class Workspace:
             self._engine.listener(Note("-output is left out of the export: run.sh takes an HDFS path for it."))
         export.require_free(Path(folder))
         with Session(self._connection) as session:
-            return export.write(
-                planner.make(job, chosen, session, export_to=Path(folder)), session.scratch, Path(folder)
-            )
+            plan = planner.make(job, chosen, session, export_to=Path(folder))
+            if check:
+                checker.require_sound(self._connection, job, chosen, plan)
+            return export.write(plan, session.scratch, Path(folder))
 
     def changes(self, job: PathLike, **options: Unpack[RunOptions]) -> Iterator[None]:
         """Yields at once, and again whenever the job or its local input has changed."""
@@ -194,7 +220,7 @@ class Workspace:
         from hdev.executors import debugging
 
         self._require_runs()
-        with Session(self._connection) as session:
+        with WorkerSession(self._connection) as session:
             return debugging.debug(session, run, task, None if save is None else Path(save))
 
     def report(self, run: str | None = None) -> "Report":

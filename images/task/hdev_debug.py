@@ -15,6 +15,8 @@ import time
 from itertools import islice
 from pathlib import Path
 
+import hdev_task
+
 HERE = Path(__file__).parent
 # These belong to a container or a run that has ended.
 STALE = ("HADOOP_TOKEN_FILE_LOCATION", "HDEV_KEPT", "HDEV_MEASURE", "HDEV_SHOWN")
@@ -30,6 +32,12 @@ def end_with_hdev(wrapper: "subprocess.Popen[bytes]") -> None:
     while Path(__file__).exists():
         time.sleep(0.25)
     wrapper.terminate()
+
+
+def interrupt(wrapper: int) -> None:
+    """Ctrl-C is for the script or its pdb, which are in a session of their own."""
+    for script in (child for keeper in hdev_task.children(wrapper) for child in hdev_task.children(keeper)):
+        hdev_task.kill([-script], signal.SIGINT)
 
 
 def show_output() -> None:
@@ -52,15 +60,16 @@ def main(kept: Path, python: str) -> int:
     environment |= {"HDEV_HELPERS": str(HERE), "HDEV_TASK_LOGS": str(logs), "TERM": os.environ.get("TERM", "dumb")}
     environment["HDEV_TERMINAL"] = " ".join(map(str, terminal))
     reporter = environment.get("stream_stderr_reporter_prefix", "reporter:").encode()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The wrapper inherits this, and would else end the script.
     with (kept / "stdin").open("rb") as stdin, (HERE / "output").open("wb") as stdout:
         command = [python, "-ES", str(HERE / "hdev_task.py"), *words(kept / "arguments")]
         wrapper = subprocess.Popen(
             command, cwd=home, env=environment, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, pass_fds=terminal
         )
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The wrapper gets it too, and ends the script.
+    signal.signal(signal.SIGINT, lambda *_: interrupt(wrapper.pid))
     threading.Thread(target=end_with_hdev, args=[wrapper], daemon=True).start()
     for line in wrapper.stderr or ():
-        if not line.startswith(reporter):
+        if not line.startswith(reporter) and not line.endswith(b" exited with code 1.\n"):
             os.write(2, line)
     if not wrapper.wait():
         show_output()

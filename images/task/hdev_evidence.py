@@ -6,6 +6,7 @@ It finds the record that the script read last, and keeps what `hdev debug` needs
 import ast
 import mmap
 import os
+import re
 import shutil
 import sys
 import zlib
@@ -65,12 +66,28 @@ def place_of(data, taken, note):
     unread = line_start(data, decoded)
     for _ in range(note.get("lines", 0)):
         unread = line_start(data, unread - 1)
-    if note["saw_end"] and decoded == taken and not note.get("characters"):
+    is_used_up = decoded == taken and not note.get("characters")
+    saw_end = note["saw_end"]
+    if saw_end is None and is_used_up and taken == len(data):  # Python 2, on its last line or beyond it.
+        saw_end = not (note["in_loop"] and is_in_use(data, taken - 1, note))
+    if saw_end and is_used_up:
         return "record" if note["looked_ahead"] else "all", taken - 1
     from_line_start = data[unread:decoded].decode(note.get("encoding", "latin-1"), "ignore")
     if note["in_blocks"] or note.get("characters", 0) < len(from_line_start):
         return "unknown", decoded - 1
+    if note["saw_end"] is None and note["may_read_blocks"] and not is_in_use(data, unread - 1, note):
+        return "unknown", decoded - 1
     return "record", (line_start(data, unread - 1) if note["looked_ahead"] else unread) - 1
+
+
+def is_in_use(data, offset, note):
+    # type: (Any, int, Dict[str, Any]) -> bool
+    """Whether a variable holds that line or its fields, and can stand for no earlier one."""
+    start = line_start(data, offset)
+    line = data[start:offset]
+    letters = [re.sub(b"[^a-z0-9]", b"", text.lower()) for text in [line] + note["texts"]]
+    is_first = not start or (data[: len(line) + 1] != line + b"\n" and data.find(b"\n" + line + b"\n", 0, start) < 0)
+    return is_first and letters[0] in letters[1:]
 
 
 def line_start(data, offset):

@@ -106,21 +106,22 @@ def execute(job, original=MRJob.execute):
     original(job)
 
 
-def has_looked_ahead(trace):
-    # type: (Any) -> bool
-    """Whether mrjob has read beyond the key on which the job's reducer or combiner failed."""
+def correct_reading(reading, trace):
+    # type: (Any, Any) -> None
+    """mrjob may have read beyond the key on which the job's reducer or combiner failed."""
     frames = []
     while trace:
         frames.append(trace.tb_frame)
         trace = trace.tb_next
     names = [frame.f_code.co_name for frame in frames]
     if "read_lines" in names or "_combine_or_reduce_pairs" not in names[:-1]:
-        return False
+        return
     grouping, called = frames[names.index("_combine_or_reduce_pairs") :][:2]
     if called.f_code is not getattr(grouping.f_locals["task"], "__code__", None):
-        return False
+        return
     reader = grouping.f_locals["pairs"].gi_frame
-    return reader is None or bool(reader.f_locals["key"] != grouping.f_locals["key"])
+    reading.saw_end = reader is None
+    reading.looked_ahead = reader is None or bool(reader.f_locals["key"] != grouping.f_locals["key"])
 
 
 def without_own_frames(kind, error, trace):
@@ -129,7 +130,7 @@ def without_own_frames(kind, error, trace):
 
     reading = getattr(sys.modules.get("hdev_inside"), "READING", None)
     if reading:
-        reading.looked_ahead = has_looked_ahead(trace)
+        correct_reading(reading, trace)
     frames = [frame for frame in traceback.extract_tb(trace) if not re.search(r"hdev_mrjob|runpy", frame[0])]
     text = "".join(traceback.format_exception(kind, error, trace))
     whole = "".join(traceback.format_tb(trace))

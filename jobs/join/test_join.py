@@ -10,3 +10,7 @@ def test_joins_orders_to_customers_in_date_order(hadoop):
     ]
     assert [line for line in result.lines if "Light" not in line] == ["North Pier\t2024-03-09\trope"]
     assert result.counters["join"] == {"Orders without a customer": 1}
+
+
+def test_a_big_cluster_would_give_the_same(hadoop):
+    assert hadoop.check("join").findings == []

@@ -1,6 +1,6 @@
 """Prints the commonest words, a histogram of word lengths, and the median length.
 
-These are facts about all the words, so the job must have exactly one reducer, which is the default.
+These are facts about all the words, so the job must have exactly one reducer, as job.toml declares.
 """
 
 import sys

@@ -7,3 +7,7 @@ def test_ranks_words_and_measures_them(hadoop):
         ("", ""),
         ("median", "3.0"),
     ]
+
+
+def test_a_big_cluster_would_give_the_same(hadoop):
+    assert hadoop.check("topwords").findings == []

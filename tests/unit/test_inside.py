@@ -266,7 +266,7 @@ def test_a_report_of_many_tasks_fits_80_columns():
 def test_a_table_breaks_no_cell():
     row = ("20270101-075247-6528c2b7e", "wordcount", "succeeded", "2027-01-01 07:52", "1.6 s", "/hdev/runs/" + "x" * 32)
     rows = [("Run", "Job", "State", "Started", "Time", "Output"), row]
-    assert [len(fitted(rows, width)) for width in (80, 90, 200)] == [4, 4, 2]
+    assert [len(fitted(rows, width)) for width in (80, 90, 200)] == [3, 3, 2]
     assert all(cell in "\n".join(fitted(rows, 90)) for cell in row)
 
 

@@ -1,5 +1,6 @@
 """Shows events on stderr and results on stdout: live at a terminal, as plain lines elsewhere."""
 
+import json
 import os
 import shlex
 import shutil
@@ -45,7 +46,8 @@ def fitted(rows: Sequence[Sequence[str]], width: int) -> list[str]:
     if all(len(line) <= width for line in lines) or len(rows[0]) <= 3:
         return lines
     starts = aligned([row[:-1] for row in rows])
-    return [line for start, row in zip(starts, rows, strict=True) for line in (start, f"  {row[-1]}") if line.strip()]
+    pairs = zip(starts[1:], rows[1:], strict=True)
+    return [starts[0], *(line for start, row in pairs for line in (start, f"  {row[-1]}") if line.strip())]
 
 
 class Display:
@@ -117,7 +119,9 @@ class Display:
     def json(self, value: Any) -> None:
         import msgspec
 
-        self.data([msgspec.json.format(msgspec.json.encode(value)), b"\n"])
+        # A record may hold bytes that are not UTF-8. Their surrogates become JSON's own escapes.
+        text = json.dumps(msgspec.to_builtins(value), indent=2, ensure_ascii=False)
+        self.data([text.encode(errors="backslashreplace"), b"\n"])
 
     def data(self, pieces: Iterable[bytes]) -> None:
         for piece in pieces:

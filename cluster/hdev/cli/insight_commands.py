@@ -24,6 +24,7 @@ def debug(
     """Run a failed task again, and stop in pdb."""
     call = invocation(context)
     if not call.cluster().debug(run, task=task, save=save):
+        call.display.say("The task has not passed.")
         raise typer.Exit(1)
     if save is None:
         call.display.say("The task passes now. `hdev run` runs the whole job.", "green")

@@ -82,10 +82,13 @@ def _timeline(tasks: Sequence["TaskReport"], width: int) -> list[str]:
         shown += [task for task in peers if task in notable]
         if len(peers) > len(notable):
             left_out.append(f"These are the {len(notable)} slowest of {len(peers):,} {role}s.")
-    rows = [("Task", "Time", "Records in", "out")]
+    rows: list[Sequence[str]] = [("Task", "Time", "Records in", "out")]
     for task in shown:
         name = task.name if task.state == "succeeded" else f"{task.name} {task.state}"
-        rows.append((name, f"{task.seconds:.1f} s", f"{task.records_in:,}", f"{task.records_out:,}"))
+        counts = (task.records_in, task.records_out)  # Hadoop drops those of a task that did not finish.
+        rows.append(
+            (name, f"{task.seconds:.1f} s", *(f"{n:,}" if n or task.state == "succeeded" else "?" for n in counts))
+        )
     lines = aligned(rows, right={1, 2, 3})
     room, end = max(10, min(width, 120) - len(lines[0]) - 2), max(task.start + task.seconds for task in tasks) or 1
     bars = ["0 s".ljust(room - len(scale := f"{end:.1f} s")) + scale]
@@ -112,7 +115,8 @@ def _heavy_keys(step: "StepReport") -> list[str]:
 
 def _counters(step: "StepReport") -> list[str]:
     counted = step.counters.get("Map-Reduce Framework", {})
+    is_whole = all(task.state == "succeeded" for task in step.tasks)
     stages = {"in": "Map input", "mapped": "Map output", "combined": "Combine output", "out": "Reduce output"}
     ran = {"combined": counted.get("Combine input records"), "out": "Reduce output records" in counted}
     flow = [f"{counted.get(f'{name} records', 0):,} {word}" for word, name in stages.items() if ran.get(word, True)]
-    return ([f"Records: {', '.join(flow)}."] if counted else []) + own_counters(step.counters)
+    return ([f"Records: {', '.join(flow)}."] if counted and is_whole else []) + own_counters(step.counters)

@@ -88,9 +88,7 @@ def run(
         bool, typer.Option("--local", help="A quick check without Docker: cat | mapper | sort | reducer.")
     ] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Run again when the job or its local input changes.")] = False,
-    timeout: Annotated[
-        float | None, typer.Option(metavar="S", help="Give up and kill after this many seconds.")
-    ] = None,
+    timeout: flags.Timeout = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the commands for Hadoop.")] = False,
     show: Annotated[
         str | None, typer.Option(metavar="STAGE", help="Print the records after map, combine or shuffle.")
@@ -177,6 +175,8 @@ def _show(display: Display, result: "Result", as_json: bool, by_task: bool = Fal
         if len(first) > _SHOWN_RECORDS:
             rest = f"`hdev cat {shlex.quote(result.output)}`, " if on_cluster else ""
             display.say(f"These are the first {_SHOWN_RECORDS} records. For all: {rest}a pipe, or --output DIR.", "dim")
+    if by_task and not any(result.chunks()):
+        display.say("No record matches, or reached that stage.")
     profile = insight_display.profile(result.profile) if result.profile else []
     for line in (*insight_display.own_counters(result.counters), *profile):
         display.say(line)
@@ -242,6 +242,51 @@ def prune(
 
 
 @app.command(cls=JobCommand)
+def check(
+    context: typer.Context,
+    job: flags.Job = None,
+    args: flags.Arguments = None,
+    input: flags.Input = None,
+    encoding: Encoding = None,
+    raw: Raw = False,
+    mapper: flags.Program = None,
+    reducer: flags.Program = None,
+    combiner: flags.Combiner = None,
+    reducers: flags.Reducers = None,
+    partitioner: flags.JavaClass = None,
+    inputformat: flags.JavaClass = None,
+    inputreader: flags.InputReader = None,
+    outputformat: flags.JavaClass = None,
+    io: flags.Io = None,
+    files: flags.SideFiles = None,
+    archives: flags.SideFiles = None,
+    libjars: flags.SideFiles = None,
+    cmdenv: flags.Cmdenv = None,
+    properties: Properties = None,
+    sort_values: flags.SortValues = False,
+    whole_files: flags.WholeFiles = False,
+    python: flags.PythonVersion = None,
+    main: flags.Main = None,
+    no_launch: flags.NoLaunch = False,
+    timeout: flags.Timeout = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the sample, the cuts and the orders.")] = 0,
+    json: Json = False,
+    name: Name = None,
+    verbose: Verbose = False,
+) -> None:
+    """Find the bugs that only a big cluster would show."""
+    call = invocation(context)
+    (job,), options = flags.request(context, hdev.CheckOptions.__annotations__, "job")
+    verdict = call.cluster().check(job, seed=seed, **options)
+    if json:
+        call.display.json(verdict)
+    else:
+        call.display.lines([str(verdict)])
+    if verdict.findings:
+        raise typer.Exit(1)
+
+
+@app.command(cls=JobCommand)
 def export(
     context: typer.Context,
     job: flags.Job = None,
@@ -267,13 +312,14 @@ def export(
     python: flags.PythonVersion = None,
     main: flags.Main = None,
     no_launch: flags.NoLaunch = False,
+    no_check: Annotated[bool, typer.Option("--no-check", help="Export without `hdev check`.")] = False,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
     """Write a folder that runs the job on any Hadoop cluster."""
     call = invocation(context)
     (job, folder), options = flags.request(context, hdev.JobOptions.__annotations__, "job", "dir")
-    done = call.cluster().export(job, folder, **options)
+    done = call.cluster().export(job, folder, check=not no_check, **options)
     call.display.finish()
     print(f"Packed in {done.folder}:", *done.packed, sep="\n  ")
     print("The workers must have:", *done.needs, sep="\n  ", flush=True)

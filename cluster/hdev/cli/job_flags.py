@@ -1,4 +1,4 @@
-"""The flags that say what a job is. `run` and `export` share them."""
+"""The flags that say what a job is. `run`, `check` and `export` share them."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -46,14 +46,15 @@ SideFiles = Annotated[list[str] | None, typer.Option(metavar="PATH[#NAME]", help
 Cmdenv = Annotated[list[str] | None, typer.Option(metavar="K=V", help="A variable for the scripts. Repeatable.")]
 SortValues = Annotated[bool, typer.Option("--sort-values", help="Values reach the reducer sorted, as in a pipe.")]
 WholeFiles = Annotated[bool, typer.Option("--whole-files", help="Never cut a file: one mapper reads all of it.")]
+Timeout = Annotated[float | None, typer.Option(metavar="S", help="Give up and kill after this many seconds.")]
 PythonVersion = Annotated[str | None, typer.Option(metavar="X.Y", help="The tasks' Python: 2.7, or 3.9 and later.")]
 
 
 def without_streamings_options(words: list[str]) -> tuple[list[str], list[str]]:
-    """The words of `run` or `export` for Typer, and those that were pasted from a `mapred streaming` command."""
+    """The words of a command that takes a job for Typer, and those that were pasted from a `mapred streaming` command."""
     own, pasted, position = [], [], 0
     plain = (word for before, word in zip(["", *words], words, strict=False) if before != "--name" and word[:1] != "-")
-    takes_them = next(plain, "") in ("run", "export")
+    takes_them = next(plain, "") in ("run", "check", "export")
     while takes_them and position < len(words) and (word := words[position]) != "--":
         if word[1:] in streaming_words.NAMES and word[0] == "-" and word != "-D":
             pasted += words[position : (position := streaming_words.end_of_option(words, position))]

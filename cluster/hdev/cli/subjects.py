@@ -6,7 +6,7 @@ from typer.core import TyperCommand, TyperGroup
 
 COMMANDS = {
     "Getting started": "demo init",
-    "Running jobs": "run runs export prune",
+    "Running jobs": "run check runs export prune",
     "Seeing inside a run": "logs debug report",
     "Files in HDFS": "put get ls cat rm fs",
     "The cluster": "up down destroy status list doctor open",
@@ -19,7 +19,7 @@ OPTIONS = {
     "What tasks get": "files archives libjars cmdenv properties",
     "Hadoop's classes": "partitioner inputformat inputreader outputformat io",
     "Seeing inside": "show step key cprofile from_step expect",
-    "How to run": "watch timeout local dry_run",
+    "How to run": "watch timeout local dry_run seed no_check",
     "General": "json name verbose help",
 }
 

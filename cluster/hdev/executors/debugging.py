@@ -38,7 +38,7 @@ def debug(session: Session, wanted_run: str | None, wanted_task: str | None, sav
     if not plan:
         raise UsageError(f"The run {run.id} ended before its plan was saved.", "Run the job again.")
     step = plan.step_named(task.step, "--task")
-    source = f", on {task.input}" if task.input else ""
+    source = f", on {task.input}" if task.role == "mapper" else ", on what the mappers gave in that run"
     session.listener(Note(f"Running the {task.role} of {step.label} again: task {task.id}{source}"))
     return _run_again(session, plan, [side for side in step.files if _is_code(side)], kept) == 0
 
@@ -106,14 +106,9 @@ def _run_again(session: Session, plan: Plan, modules: list[Attachment], kept: st
     if present.sizes.get(requirements.name) != code.manifest.sizes.get(requirements.name):
         session.listener(Note(f"{wording.path(requirements)} has changed. `hdev run` installs it, and this does not."))
     session.shipment.send_for_debugging(modules)
-    cluster = session.connection.ready(["nodemanager"])
-    worker = next(service.container for service in cluster.found.services.values() if service.role == "nodemanager")
     session.listener(Activity(""))
     terminal = ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
     helper = f"{shipment.folder(session.shipment.run_id)}/hdev_debug.py"
-    exit_code = session.engine.attach(
-        ["exec", "--interactive", *terminal, worker or "", "python3", helper, kept, code.python.executable]
+    return session.engine.attach(
+        ["exec", "--interactive", *terminal, session.container, "python3", helper, kept, code.python.executable]
     )
-    if exit_code == 130:
-        raise KeyboardInterrupt
-    return exit_code

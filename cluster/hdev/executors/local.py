@@ -23,7 +23,7 @@ from hdev.jobs.sources import Local, StepOutput
 from hdev.planning.plan import JOB_ARCHIVE, WRAPPER, Attachment, LocalInput, Plan, StepInput, StreamingStep
 from hdev.results import diagnosis, measurements, records, task_logs
 from hdev.results.failing_record import find_line
-from hdev.results.result import Counters, Result, add_counters
+from hdev.results.result import Counters, Judge, Result, add_counters
 from hdev.scratch import Scratch
 from hdev.storage import formats
 from hdev.storage.formats import Conversion
@@ -31,7 +31,7 @@ from hdev.storage.lines import hadoop_lines, sort, with_tab, write_lines
 from hdev.storage.local_files import LocalFile
 
 
-def run(plan: Plan, scratch: Path, listener: Listener) -> Result:
+def run(plan: Plan, scratch: Path, listener: Listener, judge: Judge) -> Result:
     """`scratch` has the job's archive. Of the run's files, only its output outlives it."""
     started = time.monotonic()
     _refuse_what_needs_hadoop(plan)
@@ -56,12 +56,13 @@ def run(plan: Plan, scratch: Path, listener: Listener) -> Result:
         lambda path: shutil.copytree(kept.path / "output", path),
         profile=measurements.deliver(plan, pipe.measured(), records.new_id(), listener),
     )
-    if plan.output:
-        try:
+    try:
+        judge(result)
+        if plan.output:
             result.download(str(plan.output), force=plan.force)
-        except BaseException:
-            kept.remove()
-            raise
+    except BaseException:
+        kept.remove()
+        raise
     return result
 
 

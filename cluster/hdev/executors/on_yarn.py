@@ -1,8 +1,7 @@
 """Carries a plan out on the cluster, step by step."""
 
-import posixpath
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import KILLED
 from hdev.errors import JobFailed, UsageError
 from hdev.events import Activity, Note
-from hdev.executors import input_checks, java_outputs
+from hdev.executors import input_checks, java_outputs, staged_input
 from hdev.executors.client_log import ClientLog
 from hdev.executors.failures import Inquiry
 from hdev.executors.placement import Capacity, Placement
@@ -18,17 +17,14 @@ from hdev.executors.session import RunSession
 from hdev.executors.submission import Submission, TimedOut
 from hdev.jobs import properties
 from hdev.jobs.sources import Hdfs, Local, StepOutput
-from hdev.planning.finding import Finder
-from hdev.planning.plan import HdfsInput, Input, JavaStep, LocalInput, Plan, PlannedStep, StreamingStep
+from hdev.planning.plan import HdfsInput, Input, JavaStep, Plan, PlannedStep, StreamingStep
 from hdev.results import failing_record, history, measurements, outputs, records
 from hdev.results.parts import Parts
 from hdev.results.records import StepRun
-from hdev.results.result import Counters, Result, add_counters
+from hdev.results.result import Counters, Judge, Result, add_counters
 from hdev.results.shown import ShownRecords
 from hdev.results.task_logs import Task
 from hdev.storage import download, formats, staging
-from hdev.storage.local_files import Tree
-from hdev.storage.mirror import Original
 
 # Runs a command of the step, and gives what it logged and its exit code.
 Submit = Callable[[Sequence[str]], tuple[ClientLog, int]]
@@ -42,13 +38,12 @@ _NOTICES = {
 }
 
 
-def run(plan: Plan, session: RunSession) -> Result:
-    layout, home = session.cluster.layout, session.home()
-    capacity = Capacity(layout.properties, layout.workers, layout.task_mb, layout.largest_task_mb, layout.profile)
+def run(plan: Plan, session: RunSession, judge: Judge = lambda result: None) -> Result:
+    capacity, home = Capacity.of(session.cluster.layout), session.home()
     capacity.require_room(plan)
     with staging.reserved(home) as staged:
         placement = Placement(plan, capacity, session.run_id, f"{home.runs}/{session.run_id}", staged)
-        return _Runner(placement, session).run()
+        return _Runner(placement, session).run(judge)
 
 
 class _Runner:
@@ -60,7 +55,7 @@ class _Runner:
         self._inquiry = Inquiry(self._plan.code, self._home.hdfs, Daemons(self._cluster.layout), self._find_line)
         self._as_stored: dict[int, HdfsInput] = {}
 
-    def run(self) -> Result:
+    def run(self, judge: Judge) -> Result:
         plan = self._plan
         plan_saved = self._session.recorder.save_plan(plan)
         self._prepare()
@@ -86,7 +81,7 @@ class _Runner:
                 self._record.steps[-1].output = self._placement.output(step.name)
         plan_saved.result()
         try:
-            return self._deliver()
+            return self._deliver(judge)
         except UsageError as error:  # The output's place was taken meanwhile.
             raise UsageError(
                 error.problem, f"{error.cure} This run's result is in hdfs:{self._record.output}."
@@ -97,7 +92,8 @@ class _Runner:
         with ThreadPoolExecutor(1) as pool:
             shipped = pool.submit(self._shipment.send_code, plan)
             for given in plan.inputs():
-                self._as_stored[id(given)] = self._stage(given)
+                self._record.origins |= staged_input.origins(given, self._placement)
+                self._as_stored[id(given)] = staged_input.stage(given, self._placement, self._home)
             shipped.result()
         for step in plan.steps_to_run():
             if isinstance(step, JavaStep) and step.sources:
@@ -108,28 +104,6 @@ class _Runner:
             session.provide_python(plan.code)
             self._shipment.check_syntax(plan.code)
         session.recorder.first_save.result()  # No application may be without a record.
-
-    def _stage(self, given: Input) -> HdfsInput:
-        """Gives what Hadoop will read. A lock guards a local input's copy, but `.hdev/` can be deleted."""
-        hdfs, placement = self._home.hdfs, self._placement
-        if isinstance(given, LocalInput) and not given.is_fleeting:  # HDFS has no colons, and composes accents.
-            renamed = {name: file for name, file in given.files.items() if not f"/{file.path}".endswith(f"/{name}")}
-            self._record.origins |= {
-                f"{placement.mirror(given)}/files/{name}": str(file.path) for name, file in renamed.items()
-            }
-        named = placement.paths(given).items()
-        self._record.origins |= {path: name for path, name in named if name != str(Hdfs(path))}
-        if isinstance(given, LocalInput):
-            tree, copy = Tree(dict(given.files), _folders_of(given.files)), f"{placement.mirror(given)}/files"
-            original = Original(given.source.absolute, tree, given.conversion, exact=True)
-            self._home.mirror(placement.mirror(given)).sync({copy: original}, force=True)
-            return Finder(None).in_hdfs(hdfs, copy, given.conversion.raw)
-        for top in given.tops:
-            if (copy := placement.readable(top)) != top.path:
-                hdfs.write(draft := f"{placement.folder}/input/draft", hdfs.read(top))
-                hdfs.make_folder(posixpath.dirname(copy))
-                hdfs.rename(draft, copy)
-        return given
 
     def _parts(self, folder: str) -> Parts:
         return Parts(self._engine, self._cluster.found.namenode, self._home.hdfs, folder)
@@ -203,8 +177,7 @@ class _Runner:
             self._run_java(step, placement.command(step, sizes), submit)
             return
         if step.reads_names:
-            names = (f"hdfs://{entry.path}\n" for given in stored for entry in given.files)
-            hdfs.write(placement.list_of_files(step), "".join(names).encode())
+            staged_input.list_files(step, stored, placement, hdfs)
             record.origins[placement.list_of_files(step)] = "one file of the input"
         self._run_streaming(step, placement.command(step, sizes), submit)
 
@@ -243,13 +216,30 @@ class _Runner:
         if asked is not None and ran != asked * len(log.application_ids):
             self._engine.listener(Note(f"{step.main} sets its number of reducers itself, so {asked} did not hold."))
 
-    def _deliver(self) -> Result:
-        plan, record, hdfs, listener = self._plan, self._record, self._home.hdfs, self._engine.listener
+    def _deliver(self, judge: Judge) -> Result:
+        plan, record, listener = self._plan, self._record, self._engine.listener
         folder = record.output = self._placement.output(plan.steps[-1].name)
+        result = self._result(folder)
+        if plan.shown:
+            ended = (task for task in self._ended_tasks(plan.steps[-1]) if task.report and not task.report.code)
+            inputs = {task.id: task.input for task in ended}
+            shown = ShownRecords(self._engine, self._cluster.found.namenode, record.id, plan, inputs)
+            record.output = None
+            result = replace(result, output="", _read=shown.read, _protocol=None, _by_task=shown.by_task)
+        profile = measurements.deliver(plan, self._measured(), record.id, listener) if plan.measures else None
+        judge(result)
         if isinstance(plan.output, Hdfs):
             outputs.deliver_remote(self._home, folder, plan.output.path, plan.force)
-            folder = record.output = plan.output.path
-        result = Result(
+            record.output = plan.output.path
+            result = self._result(plan.output.path)
+        elif isinstance(plan.output, Local):
+            result.download(str(plan.output), force=plan.force)
+        listener(Activity(""))
+        return replace(result, profile=profile)
+
+    def _result(self, folder: str) -> Result:
+        record, hdfs, listener = self._record, self._home.hdfs, self._engine.listener
+        return Result(
             record.id,
             folder,
             record.application_ids,
@@ -257,22 +247,5 @@ class _Runner:
             round(time.time() - record.started, 2),
             self._parts(folder).read,
             lambda path: download.get(hdfs, listener, folder, str(path), False, False),
-            plan.output_protocol,
+            self._plan.output_protocol,
         )
-        if plan.shown:
-            ended = (task for task in self._ended_tasks(plan.steps[-1]) if task.report and not task.report.code)
-            inputs = {task.id: task.input for task in ended}
-            shown = ShownRecords(self._engine, self._cluster.found.namenode, record.id, plan, inputs)
-            record.output = None
-            result = replace(result, output="", _read=shown.read, _protocol=None, _by_task=shown.by_task)
-        if plan.measures:
-            result.profile = measurements.deliver(plan, self._measured(), record.id, listener)
-        if isinstance(plan.output, Local):
-            result.download(str(plan.output), force=plan.force)
-        listener(Activity(""))
-        return result
-
-
-def _folders_of(names: Iterable[str]) -> list[str]:
-    """Parents first."""
-    return sorted({"", *("/".join(name.split("/")[:depth]) for name in names for depth in range(name.count("/") + 1))})

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 from urllib.parse import quote
 
+from hdev.engine.inventory import ClusterLayout
 from hdev.errors import UsageError
 from hdev.executors import java, shipment, streaming
 from hdev.jobs import properties
@@ -31,6 +33,10 @@ class Capacity(tuning.Cluster):
     """What the cluster offers a job."""
 
     profile: str
+
+    @classmethod
+    def of(cls, layout: ClusterLayout) -> Self:
+        return cls(layout.properties, layout.workers, layout.task_mb, layout.largest_task_mb, layout.profile)
 
     def require_room(self, plan: Plan) -> None:
         largest = properties.number(self.properties, "yarn.scheduler.maximum-allocation-mb") or self.largest_task_mb

@@ -64,10 +64,15 @@ class Session:
     @cached_property
     def shipment(self) -> Shipment:
         """Nothing of it stays."""
-        namenode, run_id = self.cluster.found.namenode, records.new_id()
+        container, run_id = self.container, records.new_id()
         self.held.enter_context(records.alive(self.project, run_id))
-        tether = self.held.enter_context(Tether(self.engine, namenode, run_id, f"{task_logs.FOLDER}/{run_id}"))
+        tether = self.held.enter_context(Tether(self.engine, container, run_id, f"{task_logs.FOLDER}/{run_id}"))
         return Shipment(tether, run_id, self.scratch / JOB_ARCHIVE)
+
+    @property
+    def container(self) -> str:
+        """Where its commands run."""
+        return self.cluster.found.namenode
 
     def describe_mrjob(self, code: Code, question: Question) -> dict[str, Any]:
         self.shipment.send_code()
@@ -77,6 +82,19 @@ class Session:
 
     def provide_python(self, code: Code) -> None:
         pythons.provide(self.engine, self.project, self.cluster.found.id, self.cluster.layout.image_tag, code.python)
+
+
+class WorkerSession(Session):
+    """For `check` and `debug`, which run scripts outside YARN, in a worker's container. No restart may disturb it."""
+
+    @cached_property
+    def cluster(self) -> ReadyCluster:
+        return self.held.enter_context(self.connection.lifecycle.for_job(self.connection.flags))
+
+    @property
+    def container(self) -> str:
+        workers = (service for service in self.cluster.found.services.values() if service.role == "nodemanager")
+        return next(service.container or "" for service in workers if service.state == "running")
 
 
 class RunSession(Session):

@@ -51,7 +51,7 @@ class Shipment:
     """`packed` is the job's archive. It and the helpers are sent only once."""
 
     def __init__(self, tether: Tether, run_id: str, packed: Path) -> None:
-        self._tether, self.run_id, self._packed = tether, run_id, packed
+        self.tether, self.run_id, self._packed = tether, run_id, packed
         self._has_code = False
 
     def send_code(self, plan: Plan | None = None) -> None:
@@ -72,6 +72,11 @@ class Shipment:
         if modules:
             names = [f"present/{streaming.link_name(side, 'file')}" for side in modules]
             self._send({}, [], [Attachment("", name, side.source) for name, side in zip(names, modules, strict=True)])
+
+    def send_check(self, request: bytes) -> None:
+        modules = sorted((bundled.folder("images") / "task" / "hdev_check").glob("*.py"))
+        files = {f"shipped/hdev_check/{path.name}": io.BytesIO(path.read_bytes()) for path in modules}
+        self._send({**files, "shipped/request.json": io.BytesIO(request)}, [], [])
 
     def send_stream(self, side: Attachment, pieces: Iterable[bytes]) -> None:
         with tempfile.TemporaryFile() as content:
@@ -141,7 +146,7 @@ class Shipment:
 
     def _capture(self, command: Sequence[str], variables: Mapping[str, str]) -> "subprocess.CompletedProcess[str]":
         words = self.in_job(command, variables)
-        done = self._tether.capture(words)
+        done = self.tether.capture(words)
         out, err = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
         return subprocess.CompletedProcess(words, done.returncode, out, err)
 
@@ -160,7 +165,7 @@ class Shipment:
                             )
                         except OSError as error:
                             raise UsageError(f"{error.filename} cannot be read: {error.strerror}.") from error
-            self._tether.unpack(task_logs.FOLDER, packed)
+            self.tether.unpack(task_logs.FOLDER, packed)
 
 
 def _for_everyone(entry: tarfile.TarInfo) -> tarfile.TarInfo:

@@ -43,15 +43,20 @@ class JobOptions(TypedDict, total=False):
     input: Paths | None
 
 
-class RunOptions(JobOptions, total=False):
-    """What a job is, and how to run it."""
+class CheckOptions(JobOptions, total=False):
+    """What a job is, and what it reads. `check` takes these."""
 
     text: Text | Mapping[str, Text] | None
     encoding: str | None
     raw: bool
+    timeout: float | None
+
+
+class RunOptions(CheckOptions, total=False):
+    """What a job is, and how to run it."""
+
     output: PathLike | None
     force: bool
-    timeout: float | None
     local: bool
     show: str | None
     step: str | None
@@ -124,7 +129,7 @@ def require_known(given: Mapping[str, Any], known: type) -> None:
 
 
 def checked(given: Mapping[str, Any], known: type) -> RunOptions:
-    """Keywords as a program gave them. `known` is `JobOptions` or `RunOptions`."""
+    """Keywords as a program gave them. `known` is one of the three kinds above."""
     require_known(given, known)
     plain = {name: value for name, value in given.items() if name in _Plain.__struct_fields__}
     timeout = tomlfile.convert(plain, _Plain, "The run's options").timeout

@@ -15,7 +15,8 @@ def _job_files(folder: Path, programs: Iterable[str], manifest: Manifest) -> Ite
     """Each file's name, its bytes, and whether it may be executed."""
     for script in programs:
         if script not in manifest.sizes:
-            reason = manifest.why_missing(script) or "is missing"
+            if not (reason := manifest.why_missing(script)):
+                raise UsageError(f"The script {folder / script} is missing.", "Put it back, or run the job anew.")
             raise UsageError(f"The script {script} would not be shipped: it {reason}.", "Move it or rename it.")
     for name in sorted(manifest.sizes):
         path = folder / name

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from hdev import wording
-from hdev.errors import UsageError
+from hdev.errors import NoInput, UsageError
 from hdev.events import Note
 from hdev.jobs import sources
 from hdev.jobs.model import Job
@@ -89,10 +89,8 @@ class Resolver:
         if found := self._finder.local(source, label, self._conversion, is_fleeting):
             return found
         if (running := self._around.home_if_running()) and running.hdfs.matches(label):
-            raise UsageError(
-                f"The input {label} does not exist here, but it does in HDFS.", f"Write --input hdfs:{label}"
-            )
-        raise UsageError(
+            raise NoInput(f"The input {label} does not exist here, but it does in HDFS.", f"Write --input hdfs:{label}")
+        raise NoInput(
             f"The input {label} does not exist.",
             "A bare path is local, from the current folder; write hdfs:PATH for HDFS.",
         )
@@ -119,13 +117,13 @@ class Resolver:
             return [self._find(own, "the example's sample" if job.bundled else str(own))]
         if not put:
             cure = "Give --input PATH, or `hdev put` some data, or add input/ to the job's folder."
-            raise UsageError(
+            raise NoInput(
                 f"{job.name} has no input.",
                 cure if around.has_hdfs else "--local does not read HDFS. Give --input PATH.",
             )
         choices = [f"--input {own}"] if has_own else []
         choices += [" ".join(f"--input {Hdfs(posixpath.basename(place))}" for place in found) for found in others]
-        raise UsageError("There is more than one candidate for the input.", "Choose:\n  " + "\n  ".join(choices))
+        raise NoInput("There is more than one candidate for the input.", "Choose:\n  " + "\n  ".join(choices))
 
     def _announce(self, groups: Iterable[Sequence[Input]]) -> None:
         listener = self._around.listener
@@ -134,7 +132,7 @@ class Resolver:
         for group in groups:
             label = wording.some(given.label for given in group)
             if not (sizes := [size for given in group for size in given.sizes.values()]):
-                raise UsageError(
+                raise NoInput(
                     f"The input {label} holds no files to read.",
                     "Name a folder that has some, or a file; or hdfs:PATH for what was put.",
                 )

@@ -108,6 +108,8 @@ class StreamingStep(_Step, frozen=True, tag="streaming"):
     reducers: int
     # Else the number is a default, which the property mapreduce.job.reduces may still change.
     reducers_are_fixed: bool
+    # By the job, or by that property.
+    declares_reducers: bool
     partitioner: str | None
     inputformat: str | None
     inputreader: str | None

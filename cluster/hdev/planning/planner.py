@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hdev.errors import UsageError
+from hdev.errors import NoInput
 from hdev.events import Note
 from hdev.jobs import interpreter, loading, manifest, packing, properties, sources
 from hdev.jobs.model import Job, SideFile, Step
@@ -144,6 +144,6 @@ def _side_files_in_hdfs(job: Job, around: Surroundings) -> dict[Hdfs, Entry]:
         if isinstance(source, Hdfs):
             hdfs = around.home(source).hdfs
             if not (entry := hdfs.status(hdfs.spelled(source.path))):
-                raise UsageError(f"The side file {source} does not exist.", "`hdev ls` shows what is in HDFS.")
+                raise NoInput(f"The side file {source} does not exist.", "`hdev ls` shows what is in HDFS.")
             found[source] = entry
     return found

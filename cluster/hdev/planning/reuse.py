@@ -32,11 +32,15 @@ def starting_at(plan: Plan, step_name: str, home: Home) -> Plan:
         run, old_plan = _maker(home, reused[step.name], step.name)
         old = old_plan.step_named(step.name, "--from")
         if change := _change_of_input(step, old, run, home) or _change_of_side_files(step, plan, old_plan, run):
-            raise UsageError(f"The input has changed since the run {run.id}: {change}.", _WHOLE_JOB)
+            raise UsageError(
+                f"The input has changed, or was saved again, since {step.name} last finished, "
+                f"in the run {run.id}: {change}.",
+                _WHOLE_JOB,
+            )
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(run.started))
         home.listener(Note(f"Reusing the output of {step.name} from {when}, run {run.id}."))
         if edits := _edits(plan, step, old, run):
-            home.listener(Note(f"That output does not show what has changed since: {wording.some(edits)}."))
+            home.listener(Note(f"That output does not show what was edited since: {wording.some(edits)}."))
     return replace(plan, reused=reused)
 
 

@@ -109,7 +109,7 @@ def _streaming(job: Job, step: Step, shared: dict[str, Any]) -> StreamingStep:
     assert step.mapper
     asked, label = shared["properties"], shared["label"]
     reducers, fixed = _reducers(job, step, asked)
-    asked.pop(properties.REDUCES, None)
+    is_declared = asked.pop(properties.REDUCES, None) is not None or fixed
     if reducers == 0 and step.combiner and not job.mrjob:
         raise UsageError(
             f"The combiner {step.combiner.text} would never run, since {label} is map-only.",
@@ -126,6 +126,7 @@ def _streaming(job: Job, step: Step, shared: dict[str, Any]) -> StreamingStep:
         reducer=step.reducer,
         reducers=reducers,
         reducers_are_fixed=fixed,
+        declares_reducers=is_declared,
         partitioner=step.partitioner or (properties.KEY_FIELD_PARTITIONER if step.sort_values else None),
         inputformat=_ONE_LINE_EACH if step.reads_names else step.inputformat,
         inputreader=step.inputreader,

@@ -31,7 +31,10 @@ def packing_command(run: Run, folder: str = "logs") -> list[str]:
 
 def parse_tasks(filed: Mapping[str, bytes], run: Run) -> list[Task]:
     """With the paths that the user knows."""
-    return [task.as_known(Path(run.folder), task.input and _origin(run, task.input)) for task in task_logs.parse(filed)]
+    return [
+        task.as_known(Path(run.folder), task.input and known_name(run.origins, task.input))
+        for task in task_logs.parse(filed)
+    ]
 
 
 def unpack(packed: bytes) -> dict[str, bytes]:
@@ -82,8 +85,8 @@ def stored_path(run: Run, task: Task) -> str:
     return path
 
 
-def _origin(run: Run, path: str) -> str:
-    for place, name in run.origins.items():
+def known_name(origins: Mapping[str, str], path: str) -> str:
+    for place, name in origins.items():
         place = place.replace("/" + VISIBLE, "/")
         if path == place or path.startswith(place + "/"):
             return name + path[len(place) :]

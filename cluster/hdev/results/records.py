@@ -36,7 +36,7 @@ class StepRun(msgspec.Struct):
 
 
 class Run(msgspec.Struct):
-    """`state` is running, succeeded, failed, killed, or interrupted when hdev itself died."""
+    """`state` is running, succeeded, failed, killed, differs from --expect, or interrupted when hdev itself died."""
 
     id: str
     job: str

@@ -84,13 +84,17 @@ def _of_step(step: StepRun, daemons: Daemons, filed: Mapping[str, bytes], script
     counters = in_parallel(lambda task: daemons.task_counters(task["id"]), listed)
     first = min((task["startTime"] for task in listed), default=0)
     tasks = [_of_task(task, found, first, of_tasks) for task, found in zip(listed, counters, strict=True)]
+    if not tasks:  # Hadoop keeps no history of a job that was killed.
+        tasks = _from_scripts([script for script in of_tasks.values() if script.step == step.name])
     tasks.sort(key=lambda task: task_logs.attempt_order(task.id))
     keys = heaviest(
         [content for name, content in filed.items() if name.startswith(f"{step.name}/") and name.endswith(".keys")]
     )
-    remarks = list(dominating(tasks, keys)) if len(jobs) == 1 else []
+    remarks = list(dominating(tasks, keys)) if len(jobs) == 1 and jobs[0] else []
     if None in jobs:
-        remarks.append("Hadoop has no history of its tasks, as when a job is killed before they start.")
+        remarks.append("Hadoop kept no history of this job, as when one is killed. So there are no counts of records.")
+    elif any(task.state != "succeeded" for task in tasks):
+        remarks.append("The counters leave out the tasks that did not finish.")
     return StepReport(step.name, _with_own(step.counters, counters), tasks, keys, remarks)
 
 
@@ -119,6 +123,24 @@ def _of_task(task: Mapping[str, Any], counters: Counters, first: int, scripts: M
         records_in=records_in,
         records_out=counted.get(f"{task['type']}_OUTPUT_RECORDS", 0),
     )
+
+
+def _from_scripts(scripts: Sequence[Task]) -> list[TaskReport]:
+    reported = [(script, script.report) for script in scripts if script.report]
+    first = min((report.started for _, report in reported), default=0)
+    return [
+        TaskReport(
+            id=script.id,
+            role=task_logs.short_name(script.id).split()[0],
+            state="failed" if script.failed else "ended" if report.code == 0 else "killed",
+            input=script.input,
+            start=round(report.started - first, 3),
+            seconds=report.seconds,
+            records_in=0,
+            records_out=0,
+        )
+        for script, report in reported
+    ]
 
 
 def _with_own(of_job: Counters, of_tasks: Sequence[Counters]) -> Counters:

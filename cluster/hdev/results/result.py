@@ -14,6 +14,8 @@ from hdev.results.measurements import Profile
 from hdev.storage import formats
 
 Counters = dict[str, dict[str, int]]
+# Raises if a result must not be delivered.
+Judge = Callable[["Result"], None]
 
 
 @dataclass

@@ -46,6 +46,8 @@ class Report(msgspec.Struct, frozen=True):
     detail: str
     idle_seconds: float
     memory_setting: str
+    started: float = 0
+    seconds: float = 0
     split_start: int | None = None
     reading: Reading | None = None
     # The folder that has what `hdev debug` needs, and whether the input there is whole.

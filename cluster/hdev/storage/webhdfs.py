@@ -15,7 +15,7 @@ from urllib.parse import quote
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from hdev.errors import ClusterError, DiskFull, HdevError, UsageError, tells_of_full_disk
+from hdev.errors import ClusterError, DiskFull, HdevError, NoInput, UsageError, tells_of_full_disk
 from hdev.loopback import local_session
 from hdev.storage.local_files import composed
 
@@ -193,7 +193,7 @@ class WebHdfs:
             if local
             else "`hdev ls` shows what is there."
         )
-        raise UsageError(f"HDFS has nothing at {self.absolute(typed)}.", cure)
+        raise NoInput(f"HDFS has nothing at {self.absolute(typed)}.", cure)
 
     def _open(self, path: str, **window: str) -> Iterator[bytes]:
         with self._call("GET", path, {"op": "OPEN", **window}, stream=True) as answer, self._reaching():

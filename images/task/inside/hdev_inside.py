@@ -11,7 +11,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, Iterator, List, Optional
+    from typing import Any, Dict, List, Optional
 
 PYTHON3 = sys.version_info[0] == 3
 NOTES = os.environ.get("HDEV_NOTES", "")
@@ -35,11 +35,13 @@ class Reading(object):
         # type: () -> None
         self.pid, self.thread = os.getpid(), thread_id()
         self.taken = 0 if PYTHON3 else None  # type: Optional[int]
-        self.saw_end = self.in_blocks = self.is_noted = self.is_unclear = False
+        # Python 2's file cannot be watched without being replaced, which scripts would notice.
+        self.saw_end = False if PYTHON3 else None  # type: Optional[bool]
+        self.in_blocks = self.is_noted = self.is_unclear = False
         # A library's last read was only to see whether the key goes on.
         self.looked_ahead = False
         self.decoders = []  # type: List[Any]
-        self.source = self.watch_raw() if PYTHON3 else self.replace_file()
+        self.source = self.watch_raw() if PYTHON3 else sys.stdin
         self.keep_decoders()
 
     def watch_raw(self):
@@ -89,50 +91,6 @@ class Reading(object):
 
         setattr(layer, name, first)
 
-    def replace_file(self):
-        # type: () -> Any
-        """Python 2's file does not show whether its reader has met the end."""
-        from itertools import chain
-
-        reading, base, original = self, type(sys.stdin), sys.stdin  # type: (Any, Any, Any)
-
-        def end():
-            # type: () -> Iterator[bytes]
-            reading.saw_end = True
-            return iter(())
-
-        class file(base):  # type: ignore[misc]
-            name, encoding, errors = original.name, original.encoding, original.errors
-
-            def __iter__(self):
-                # type: () -> Iterator[bytes]
-                reading.is_unclear |= thread_id() != reading.thread
-                return chain(iter(self.next, None), (line for _ in [0] for line in end()))
-
-            def read(self, size=-1):
-                # type: (int) -> Any
-                data = base.read(self, size)
-                reading.in_blocks, reading.saw_end = True, size < 0 or not data
-                return data
-
-            def readlines(self, size=0):
-                # type: (int) -> Any
-                lines = base.readlines(self, size)
-                reading.in_blocks, reading.saw_end = True, size <= 0 or not lines
-                return lines
-
-            def close(self):
-                # type: () -> None
-                reading.finish()
-                base.close(self)
-
-        spare = os.dup(0)
-        os.close(0)  # So that the new file gets this number.
-        sys.stdin = sys.__stdin__ = file("/proc/self/fd/%d" % spare)  # type: ignore[misc]
-        os.close(spare)
-        HELD.append(original)
-        return sys.stdin
-
     def keep_decoders(self):
         # type: () -> None
         """One of `codecs.getreader` reads ahead too, and may be gone when the script has failed."""
@@ -153,8 +111,8 @@ class Reading(object):
         self.is_noted = True
         if self.is_unclear and not self.saw_end:
             return  # Another thread may even hold the buffer's lock.
-        fields = {"taken": self.taken, "saw_end": self.saw_end, "looked_ahead": self.looked_ahead}
-        fields["in_blocks"] = self.in_blocks and not self.decoders
+        fields = {"taken": self.taken, "saw_end": self.saw_end}  # type: Dict[str, Any]
+        fields.update(looked_ahead=self.looked_ahead, in_blocks=self.in_blocks and not self.decoders)
         error = getattr(sys, "last_value", None)
         if self.saw_end and not self.decoders and not isinstance(error, UnicodeDecodeError):
             note(fields)
@@ -162,7 +120,10 @@ class Reading(object):
         try:
             import hdev_unread
 
-            note(dict(fields, **hdev_unread.measure(self.source, self.decoders, error)))
+            fields.update(hdev_unread.measure(self.source, self.decoders, error))
+            if not PYTHON3:
+                fields.update(hdev_unread.clues_in_frames(getattr(sys, "last_traceback", None)))
+            note(fields)
         except Exception:
             pass  # Whatever the script has done to its stdin, that must not become its error.
 

@@ -10,6 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Dict, List
 
+SETUP_LOOP, HAVE_ARGUMENT = 120, 90  # Of Python 2.7.
+LONGEST_TEXT = 1 << 16
+
 
 def measure(source, decoders, error):
     # type: (Any, List[Any], object) -> Dict[str, Any]
@@ -59,8 +62,36 @@ def held_by_file(file):
     # type: (Any) -> bytes
     import ctypes
 
+    if len(sys._current_frames()) > 1 or "multiprocessing.pool" in sys.modules:
+        raise ValueError("another thread may have done the reading")
     as_stream = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(("PyFile_AsFile", ctypes.pythonapi))
     # C gives a stream its buffer at the first read.
     if not getattr(ctypes.CDLL(None), "__fbufsize")(ctypes.c_void_p(as_stream(file))):
         raise ValueError("the script did not read through sys.stdin")
     return b"".join(iter(file.next, None))
+
+
+def clues_in_frames(trace):
+    # type: (Any) -> Dict[str, Any]
+    """For Python 2: whether the script failed in a loop and may read in blocks, and the texts in its variables."""
+    texts, in_loop, reads_blocks = [], False, False
+    while trace:
+        code = trace.tb_frame.f_code
+        in_loop |= is_in_loop(bytearray(code.co_code), trace.tb_lasti)
+        reads_blocks |= "stdin" in code.co_names and ("read" in code.co_names or "readlines" in code.co_names)
+        for value in list(trace.tb_frame.f_locals.values()):
+            fields = value if type(value) in (list, tuple) and len(value) < 1000 else [value]
+            if all(type(field) in (bytes, type(b"".decode())) and len(field) < LONGEST_TEXT for field in fields):
+                texts.append(b"".join(field if type(field) is bytes else field.encode("utf-8") for field in fields))
+        trace = trace.tb_next
+    return {"texts": texts, "in_loop": in_loop, "may_read_blocks": reads_blocks}
+
+
+def is_in_loop(code, position):
+    # type: (bytearray, int) -> bool
+    at = 0
+    while at < position:
+        if code[at] == SETUP_LOOP and position < at + 3 + code[at + 1] + 256 * code[at + 2]:
+            return True
+        at += 3 if code[at] >= HAVE_ARGUMENT else 1
+    return False

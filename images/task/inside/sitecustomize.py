@@ -17,6 +17,10 @@ except ImportError:
     sys.modules[__name__] = hdev_inside.HELD[-1]
 finally:
     sys.path.append(FOLDER)
+if "HDEV_RANDOM_SEED" in os.environ:  # So that a check with the same seed finds the same.
+    import random
+
+    random.seed(int(os.environ["HDEV_RANDOM_SEED"]))
 if "HDEV_MEASURE" in os.environ:
     import hdev_measure
 

@@ -1,0 +1,205 @@
+"""Checks a job: chooses the sample, and falls back on a real run where only that can tell."""
+
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from hdev import wording
+from hdev.checking import verdict
+from hdev.checking.request import Request, Sample
+from hdev.checking.verdict import Example, Finding, Verdict
+from hdev.connection import Connection
+from hdev.errors import ClusterError, HdevError, NoInput, Unsound, UsageError
+from hdev.events import Activity, Note, ignore
+from hdev.executors import on_yarn, staged_input
+from hdev.executors.placement import Capacity, Placement
+from hdev.executors.session import RunSession, WorkerSession
+from hdev.jobs import loading
+from hdev.jobs.options import PathLike, RunOptions, listed
+from hdev.jobs.sources import Hdfs, JobInput, Local, place
+from hdev.planning import planner
+from hdev.planning.plan import JOB_ARCHIVE, VISIBLE, JavaStep, Plan, StreamingStep
+from hdev.results import history
+from hdev.storage import staging
+
+_BUDGET = 1_200_000
+# For a job that makes very much of its input, and for one that fails on a part of it.
+_SMALLER = tuple(Sample("KEYS", _BUDGET // 8**power) for power in range(4))
+_LESS_TORN = (Sample("WHOLE_FILES", 4 * _BUDGET), Sample("STARTS", _BUDGET))
+_LESS_INPUT = "Give a smaller --input that the job can run on."
+
+
+def check(
+    connection: Connection, job: PathLike, options: RunOptions, seed: int, is_introduced: bool = False
+) -> Verdict:
+    if not isinstance(seed, int) or not 0 <= seed < 2**31:
+        raise UsageError(f"--seed cannot be {seed!r}.", "Give a whole number from 0 to 2147483647.")
+    with WorkerSession(connection) as session:
+        session.listener = ignore if is_introduced else session.listener
+        plan = msgspec.structs.replace(planner.make(job, options, session), measures=())
+        session.listener = connection.engine.listener
+        plan = _past_java(plan, session, job)
+        found = _Check(plan, session, job, seed).run() if plan.steps_to_run() else None
+        session.listener(Activity(""))
+    skipped = [step.label for step in plan.steps if step.name in plan.reused]
+    ran_once = [f"Ran only once, since a check cannot vary Java or what leads to it: {wording.some(skipped)}."]
+    return Verdict(
+        plan.job, seed, found[0] if found else [], (ran_once if skipped else []) + (found[1] if found else [])
+    )
+
+
+def require_sound(connection: Connection, job: PathLike, options: RunOptions, exported: Plan) -> None:
+    """For `export`, which has told of the job already."""
+    listener = connection.engine.listener
+    if isinstance(exported.steps[-1], JavaStep):
+        listener(Note("The job was not checked: a check cannot vary Java."))
+        return
+    try:
+        _require_input(connection, job, options)
+        found = check(connection, job, options, 0, is_introduced=True)
+    except NoInput as error:
+        listener(Note(f"The job was not checked. {error.problem} `hdev check` takes an --input."))
+        return
+    except HdevError as error:
+        error.cure = f"{error.cure}\nNothing was exported. --no-check exports the job without running it.".strip()
+        raise
+    if not found:
+        raise Unsound(
+            f"The job's check has findings, so nothing was exported.\n\n{found}\n",
+            "--no-check exports it all the same.",
+        )
+    listener(Note(str(found)))
+
+
+def _require_input(connection: Connection, typed: PathLike, options: RunOptions) -> None:
+    """No cluster is made only to learn that it holds nothing."""
+    job = loading.load(
+        typed, connection.lifecycle.project.root / connection.lifecycle.next_settings(connection.flags).jobs, options
+    )
+    own = [Local(str(job.folder / "input"))] if (job.folder / "input").is_dir() else [Hdfs(".")]
+    named = [*map(place, listed(options.get("input")))] or job.input or own
+    read = [source for number in range(len(job.steps)) for source in job.inputs_of(number)]
+    needed = [
+        *read,
+        *(named if JobInput() in read else ()),
+        *(side.source for step in job.steps for side in step.side_files()),
+    ]
+    if any(isinstance(source, Hdfs) for source in needed):
+        try:
+            is_absent = connection.lifecycle.look().state == "absent"
+        except ClusterError:
+            is_absent = True
+        if is_absent:
+            raise NoInput("Its input is not known here.")
+
+
+def _run_for_real(plan: Plan, checking: WorkerSession, job: PathLike) -> dict[str, str]:
+    """Gives the folder of each step's output."""
+    with RunSession(checking.connection, job) as session:
+        shutil.copy(checking.scratch / JOB_ARCHIVE, session.scratch)
+        result = on_yarn.run(plan, session)
+        return {step.name: step.output or result.output for step in session.recorder.run.steps}
+
+
+def _past_java(plan: Plan, session: WorkerSession, job: PathLike) -> Plan:
+    last = max((number for number, step in enumerate(plan.steps, 1) if isinstance(step, JavaStep)), default=0)
+    if not last:
+        return plan
+    start = msgspec.structs.replace(plan, steps=plan.steps[:last])
+    return msgspec.structs.replace(plan, reused=_run_for_real(start, session, job))
+
+
+class _Check:
+    def __init__(self, plan: Plan, session: WorkerSession, job: PathLike, seed: int) -> None:
+        self._plan, self._session, self._job, self._seed = plan, session, job, seed
+        self._origins: dict[str, str] = {}
+
+    def run(self) -> tuple[list[Finding], list[str]]:
+        answer = self._ask(_SMALLER, "too-much")
+        if answer["ending"] == "failed":
+            where = "in every way" if answer["is_whole"] else "on a sample of its input"
+            self._session.listener(Note(f"{self._plan.job} fails {where}. A real run will tell more."))
+            _run_for_real(self._plan, self._session, self._job)
+            answer = answer if answer["is_whole"] else self._ask(_LESS_TORN, "failed", "too-much")
+        if answer["ending"] == "too-much":
+            raise UsageError(
+                f"{self._plan.job} prints more than a check can hold, even for a few records.", _LESS_INPUT
+            )
+        if answer["ending"] == "failed":
+            raise UsageError(
+                f"{self._plan.job} runs on YARN, but fails in the check"
+                + (f":\n{answer['reason']}" if answer["is_whole"] else ", which takes only a part of so much input."),
+                "It may depend on chance, or on something that only a YARN task has."
+                if answer["is_whole"]
+                else _LESS_INPUT,
+            )
+        return list(map(self._finding, answer["findings"])), list(self._covered(answer))
+
+    def _ask(self, samples: tuple[Sample, ...], *retried: str) -> dict[str, Any]:
+        """With each sample in turn, for as long as it ends in one of those ways."""
+        plan, session, home = self._plan, self._session, self._session.home()
+        capacity, run_id = Capacity.of(session.cluster.layout), session.shipment.run_id
+        capacity.require_room(plan)
+        with staging.reserved(home) as staged:
+            placement = Placement(plan, capacity, run_id, f"{home.runs}/{run_id}", staged)
+            session.held.callback(home.hdfs.delete, placement.folder)
+            self._origins = {placement.output(step.name): f"@{step.name}" for step in plan.steps}
+            for given in plan.inputs():
+                self._origins |= staged_input.origins(given, placement)
+            request = Request(session, placement, self._seed)
+            for sample in samples:
+                if (answer := request.ask(sample))["ending"] not in retried:
+                    break
+        return answer
+
+    def _finding(self, found: Mapping[str, Any]) -> Finding:
+        step = self._plan.step_named(found["step"], "")
+        assert isinstance(step, StreamingStep)
+        examples = []
+        for record in found["records"]:
+            path = history.known_name(
+                self._origins, re.sub(r"^hdfs://[^/]*", "", record["path"]).replace(f"/{VISIBLE}", "/")
+            )
+            is_numbered = record["path"] and "NLine" not in (step.inputformat or "")
+            examples.append(
+                Example(f"{path}:{record['number']}" if is_numbered else "", record["text"], record["follows_a_cut"])
+            )
+        sides = [
+            (f"{found[f'{side}_when']}, {'the result is:' if found[side] else 'there is no result.'}", found[side])
+            for side in ("expected", "got")
+        ]
+        if failed := found["failed"]:
+            elsewhere = "" if failed["step"] == step.name else f" of {failed['step']}"
+            who = "Hadoop" if failed["role"] == "Hadoop" else f"the {failed['role']}{elsewhere}"
+            sides = [*(sides[:1] if examples else []), (f"{found['got_when']}, {who} fails:", found["got"])]
+        explanation = verdict.explain(found["hazard"], step.label, examples, sides, found["cure"])
+        texts = [example.text for example in examples]
+        return Finding(found["hazard"], step.name, texts, found["expected"], found["got"], found["cure"], explanation)
+
+    def _covered(self, answer: Mapping[str, Any]) -> Iterator[str]:
+        plan = self._plan
+        if not answer["is_whole"]:
+            sizes = [size for given in plan.inputs() for size in given.sizes.values()]
+            whole = f" of {wording.size(sum(sizes))} in {wording.counted(len(sizes), 'file')}" if sizes else ""
+            yield f"The check took a sample{whole}. Another --seed takes another."
+        for tried in answer["steps"]:
+            step = plan.step_named(tried["name"], "")
+            assert isinstance(step, StreamingStep)
+            files = f"{wording.size(tried['bytes'])} in {wording.counted(tried['files'], 'file')}"
+            amount = f"{wording.counted(tried['records'], 'record')} ({files})"
+            ways = wording.counted(sum(tried["ways"].values()), "way")
+            yield f"{step.label} ran on {amount} in {ways}: {', '.join(tried['ways']) or 'it has no script to vary'}."
+            if "splits" not in tried["ways"]:
+                yield "No file was cut: " + (
+                    "the job declares so."
+                    if step.whole_files
+                    else "each is a single record, or one that Hadoop cannot cut."
+                )
+            if step.reducers and step.declares_reducers:
+                followed = f", of which {tried['followed_reducers']} ran" if tried["followed_reducers"] else ""
+                yield f"It kept the {wording.counted(step.reducers, 'reducer')} that it declares{followed}."
+        if answer["is_unstable"]:
+            yield "The answer changes by itself, which hides every other hazard. Check again after the cure."

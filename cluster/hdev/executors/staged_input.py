@@ -1,0 +1,50 @@
+"""Puts a plan's input where Hadoop will read it."""
+
+import posixpath
+from collections.abc import Iterable
+
+from hdev.executors.placement import Placement
+from hdev.jobs.sources import Hdfs
+from hdev.planning.finding import Finder
+from hdev.planning.plan import HdfsInput, Input, LocalInput, PlannedStep
+from hdev.storage.home import Home
+from hdev.storage.local_files import Tree
+from hdev.storage.mirror import Original
+from hdev.storage.webhdfs import WebHdfs
+
+
+def stage(given: Input, placement: Placement, home: Home) -> HdfsInput:
+    """Gives what Hadoop will read. A lock guards a local input's copy, but `.hdev/` can be deleted."""
+    hdfs = home.hdfs
+    if isinstance(given, LocalInput):
+        tree, copy = Tree(dict(given.files), _folders_of(given.files)), f"{placement.mirror(given)}/files"
+        original = Original(given.source.absolute, tree, given.conversion, exact=True)
+        home.mirror(placement.mirror(given)).sync({copy: original}, force=True)
+        return Finder(None).in_hdfs(hdfs, copy, given.conversion.raw)
+    for top in given.tops:
+        if (copy := placement.readable(top)) != top.path:
+            hdfs.write(draft := f"{placement.folder}/input/draft", hdfs.read(top))
+            hdfs.make_folder(posixpath.dirname(copy))
+            hdfs.rename(draft, copy)
+    return given
+
+
+def origins(given: Input, placement: Placement) -> dict[str, str]:
+    """The user's own name for each place in HDFS that has another. The first that fits a path counts."""
+    named = {path: name for path, name in placement.paths(given).items() if name != str(Hdfs(path))}
+    if not isinstance(given, LocalInput) or given.is_fleeting:
+        return named
+    # HDFS has no colons, and composes accents.
+    renamed = {name: str(file.path) for name, file in given.files.items() if not f"/{file.path}".endswith(f"/{name}")}
+    return {f"{placement.mirror(given)}/files/{name}": path for name, path in renamed.items()} | named
+
+
+def list_files(step: PlannedStep, stored: Iterable[HdfsInput], placement: Placement, hdfs: WebHdfs) -> None:
+    """For a step whose mappers each get a file's name."""
+    names = (f"hdfs://{entry.path}\n" for given in stored for entry in given.files)
+    hdfs.write(placement.list_of_files(step), "".join(names).encode())
+
+
+def _folders_of(names: Iterable[str]) -> list[str]:
+    """Parents first."""
+    return sorted({"", *("/".join(name.split("/")[:depth]) for name in names for depth in range(name.count("/") + 1))})

@@ -1,0 +1,125 @@
+"""Hadoop's own readers, writers, comparators and partitioners, from images/java/hdev/CheckService.java."""
+
+import itertools
+import os
+import struct
+import subprocess
+import threading
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from .model import Failed, Piece, Pieces, Records, Step, TooMuch
+
+_JAVA_OPTIONS = "-Xms64m -Xmx512m -XX:TieredStopAtLevel=1 -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr"
+_OUT_OF_MEMORY = 3
+
+
+class Hadoop:
+    def __init__(self, log: IO[bytes]) -> None:
+        self.texts: list[bytes] = []
+        self._java = subprocess.Popen(
+            ["hadoop", "hdev.CheckService"],
+            env=os.environ | {"HADOOP_CLIENT_OPTS": _JAVA_OPTIONS, "HADOOP_ROOT_LOGGER": "ERROR,console"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+        )
+        self._lock = threading.Lock()
+        self._ranks: dict[int, dict[int, int]] = {}
+        self._partitions: dict[tuple[int, int], dict[int, int]] = {}
+
+    def close(self) -> None:
+        self._java.kill()
+        self._java.wait()
+
+    def open(self, step: Step) -> None:
+        """Fills the step in, and its home with its side files."""
+        words = self._ask(step, "open", [str(step.home), *step.arguments])[0]
+        commands = zip(("mapper", "combiner", "reducer"), words, strict=False)
+        step.commands = {role: command.split("hdev_task.py ", 1)[-1] for role, command in commands if command}
+        step.environment = dict(pair.partition("=")[::2] for pair in words[3:])
+
+    def read(
+        self, step: Step, globs: Sequence[str], method: str, budget: int, most: int, seed: int
+    ) -> tuple[Pieces, bool]:
+        """With whether that is all of the input."""
+        words, numbers = self._ask(step, "read", [str(seed), ",".join(globs), method, str(budget), str(most)])
+        pieces: list[Piece] = []
+        at = 0
+        for path, figures in zip(words[1::2], words[2::2], strict=True):
+            is_cuttable, length, count = figures.split()
+            own, at = numbers[at : at + 3 * int(count)], at + 3 * int(count)
+            # A format such as NLineInputFormat gives several pieces of one file.
+            start = own[2] if own and pieces and pieces[-1].path == path else 0
+            pieces.append(Piece(path, is_cuttable == "true", int(length), own[0::3], own[1::3], own[2::3], start))
+        return tuple(pieces), words[0] == "true"
+
+    def parse(self, step: Step, role: str, stdout: Path) -> Records:
+        return self._ask(step, "parse", [role, str(stdout)])[1]
+
+    def apply(self, step: Step, role: str, path: str, records: Sequence[int]) -> Records:
+        return self._ask(step, "apply", [role, path], records)[1]
+
+    def write(self, step: Step, records: Records, folder: Path, name: str) -> None:
+        self._ask(step, "write", [str(folder), name], records)
+
+    def ranks(self, step: Step, records: set[int]) -> Mapping[int, int]:
+        """Of these records at least. Ranks from two calls cannot be compared."""
+        known = self._ranks.get(step.number, {})
+        if not records <= known.keys():
+            found = self._of_each(step, "ranks", [], records)
+            self._ranks[step.number] = max(known, found, key=len)
+            return found
+        return known
+
+    def partitions(self, step: Step, records: set[int], reducers: int) -> Mapping[int, int]:
+        known = self._partitions.setdefault((step.number, reducers), {})
+        if unknown := [record for record in records if record not in known]:
+            found = self._of_each(step, "partitions", [str(reducers)], unknown)
+            if illegal := set(found.values()) - set(range(reducers)):
+                raise Failed(step.name, "Hadoop", f"Illegal partition {min(illegal)} of {reducers}")
+            known.update(found)
+        return known
+
+    def _of_each(self, step: Step, verb: str, words: Sequence[str], records: Collection[int]) -> dict[int, int]:
+        listed = list(records)
+        return dict(zip(listed, self._ask(step, verb, words, listed)[1], strict=True))
+
+    def _ask(
+        self, step: Step, verb: str, words: Sequence[str], numbers: Sequence[int] = ()
+    ) -> tuple[list[str], Records]:
+        encoded = [word.encode(errors="replace") for word in (verb, str(step.number), *words)]
+        request = b"".join(
+            [struct.pack(">i", len(encoded)), *(struct.pack(">i", len(word)) + word for word in encoded)]
+        )
+        with self._lock:
+            assert self._java.stdin
+            try:
+                self._java.stdin.write(request + struct.pack(f">i{len(numbers)}i", len(numbers), *numbers))
+                self._java.stdin.flush()
+                ends = [0, *itertools.accumulate(self._numbers())]
+                texts = self._take(ends[-1])
+                self.texts += (texts[start:end] for start, end in itertools.pairwise(ends))
+                error, *said = [self._take(self._number()).decode() for _ in range(self._number())]
+                answer = self._numbers()
+            except BrokenPipeError:
+                if self._java.wait() == _OUT_OF_MEMORY:
+                    raise TooMuch from None
+                raise
+        if error:
+            raise Failed(step.name, "Hadoop", error)
+        return said, answer
+
+    def _take(self, size: int) -> bytes:
+        assert self._java.stdout
+        if len(data := self._java.stdout.read(size)) < size:
+            raise BrokenPipeError("Hadoop's side of the check has ended")
+        return data
+
+    def _number(self) -> int:
+        return int.from_bytes(self._take(4))
+
+    def _numbers(self) -> Records:
+        count = self._number()
+        return struct.unpack(f">{count}i", self._take(4 * count))

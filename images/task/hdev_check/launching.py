@@ -1,0 +1,57 @@
+"""Starts the task wrapper by a fork of a small process, which saves most of what a tiny task costs."""
+
+import ctypes  # noqa: F401  # The wrapper imports these, and so finds them loaded.
+import json  # noqa: F401
+import os
+import select
+import signal
+import sys
+import time
+from pathlib import Path
+
+import hdev_task
+
+HUNG, TOO_MUCH = -1, -2
+_LOOK_SECONDS = 0.1
+
+
+def launch(
+    folder: Path, home: Path, python: str, words: list[str], environment: dict[str, str], seconds: float, most: int
+) -> int:
+    """The wrapper's exit code, with `folder` for its three streams. It may take `seconds`, and print `most` bytes."""
+    ended, alive = os.pipe()
+    if not (pid := os.fork()):
+        _become_wrapper(folder, home, python, words, environment)
+    os.close(alive)
+    verdict, waited = None, 0.0
+    # The time is counted in looks, so that a laptop's sleep is not held against the script.
+    while verdict is None and not select.select([ended], [], [], _LOOK_SECONDS)[0]:
+        waited += _LOOK_SECONDS
+        verdict = TOO_MUCH if (folder / "stdout").stat().st_size > most else HUNG if waited > seconds else None
+    if verdict:
+        os.kill(pid, signal.SIGTERM)
+    os.close(ended)
+    code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    return verdict or (TOO_MUCH if (folder / "stdout").stat().st_size > most else abs(code))
+
+
+def _become_wrapper(folder: Path, home: Path, python: str, words: list[str], environment: dict[str, str]) -> None:
+    code = 1
+    try:
+        for number, name in enumerate(("stdin", "stdout", "stderr")):
+            os.dup2(os.open(folder / name, os.O_WRONLY | os.O_CREAT if number else os.O_RDONLY), number)
+        os.chdir(home)
+        # The wrapper only reads these, and putenv would take milliseconds for so many.
+        os.environ = environment  # type: ignore[assignment]  # noqa: B003
+        sys.executable, sys.argv = python, ["hdev_task.py", *words]
+        hdev_task.REPORTER = environment.get("stream_stderr_reporter_prefix", "reporter:").encode()
+        code = hdev_task.main()
+    finally:
+        os._exit(code)
+
+
+def end_with_hdev(helpers: Path) -> None:
+    """Docker tells a command nothing when its client is killed, but the tether removes that folder."""
+    while (helpers / "hdev_task.py").exists():
+        time.sleep(0.25)
+    os.killpg(0, signal.SIGKILL)

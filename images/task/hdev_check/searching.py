@@ -1,0 +1,160 @@
+"""Tries each way on one step, and makes a finding of each hazard that changes the job's answer."""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from . import comparing, last_key
+from .comparing import Likeness
+from .model import Failed, Parts, Pieces, Step, Way, count
+from .shrinking import shrink
+from .trials import USUAL, Outputs, Trials
+from .ways import LAST_KEY, Ways
+
+HAZARDS = ("splits", "combiner", "value-order", "reducers", "rerun", "empty-input")
+_MOST_TRIALS, _TRIALS_THAT_WAIT, _TRIALS_THAT_HANG = 150, 12, 2
+_POLISHED_RECORDS = 8
+_CLOCK_TICK = 1.05
+
+Outcome = list[bytes] | Failed
+
+
+@dataclass(frozen=True)
+class Difference:
+    way: Way
+    pieces: Pieces
+    usual: Outcome
+    varied: Outcome
+    likeness: Likeness = Likeness.DIFFERENT
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """Shrinking must not turn one fault into another."""
+        sides = (self.usual, self.varied)
+        return self.likeness, *(isinstance(side, Failed) and (side.step, side.role) for side in sides)
+
+
+class Search:
+    """`outputs` are the usual ones of the steps before."""
+
+    def __init__(self, of_job: Trials, ways: Ways, outputs: Outputs, pool: Executor) -> None:
+        self._trials, self._ways, self._outputs, self._pool = of_job, ways, outputs, pool
+        self.step: Step = ways.step
+        # Where a later step depends on how its input is laid out, that is its own fault.
+        self.ignores_order = False
+        self.pieces = of_job.input_of(self.step, outputs)
+        self.tried: Counter[str] = Counter()
+        self._first_run: dict[Pieces, float] = {self.pieces: time.monotonic()}
+
+    def differences(self) -> dict[str, Difference]:
+        """For each hazard, on all of the input, in the first way that shows it."""
+        ways = [way for hazard in HAZARDS for way in self._ways.of(hazard, self.pieces)]
+        ways.sort(key=lambda way: way.waits)
+        self.tried.update(way.hazard for way in ways)
+        found = list(filter(None, self._pool.map(lambda way: self._difference(way, self.pieces), ways)))
+        if any(difference.way.hazard == "splits" for difference in found):
+            found = [difference for difference in found if not (difference.way.cuts and difference.way.hash_seed)]
+        chosen: dict[str, Difference] = {}
+        for difference in sorted(found, key=lambda difference: -difference.likeness):
+            chosen.setdefault(difference.way.hazard, difference)
+        if self.step.is_script("reducer"):
+            self.tried["reducers"] += 1
+            forgetting = self._forgetting(self.pieces)
+            if forgetting and "reducers" in chosen:
+                chosen["reducers"] = replace(chosen["reducers"], way=replace(chosen["reducers"].way, cure=LAST_KEY))
+            elif forgetting:
+                chosen["reducers"] = forgetting
+        return chosen
+
+    def smallest(self, found: Difference) -> Difference | None:
+        """None if it turns out to be a rounding."""
+        is_slight = found.likeness == Likeness.LAST_DIGIT
+        if is_slight and found.way.hazard == "combiner":
+            return None  # The combiner's own printing rounds too.
+        way, best = found.way, found
+        again: Callable[[Pieces], Difference | None] = self._forgetting
+        if way != replace(USUAL, hazard=way.hazard, usual=way.usual, varied=way.varied, cure=way.cure):
+            again = lambda pieces: self._difference(way, pieces)  # noqa: E731
+
+        def shows(places: Sequence[tuple[int, int]]) -> bool:
+            nonlocal best
+            other = again(_only(found.pieces, places))
+            best = other if other and other.kind == found.kind else best
+            return best is other
+
+        hangs = any(isinstance(side, Failed) and side.hangs for side in (found.usual, found.varied))
+        if not (way.empty and isinstance(found.varied, Failed) and shows([])):
+            most = _TRIALS_THAT_HANG if hangs else _TRIALS_THAT_WAIT if way.waits else _MOST_TRIALS
+            shrink(_places(found.pieces), shows, most)
+            best = best if hangs or way.hazard not in ("splits", "combiner") else self._polished(best)
+        # A sum of two numbers is the same in either order.
+        return None if is_slight and count(best.pieces) > 2 else best
+
+    def _polished(self, found: Difference) -> Difference:
+        """With one record less, a cut or a spill may have to lie elsewhere."""
+        places = _places(found.pieces)
+        for place in reversed(places) if 2 < len(places) <= _POLISHED_RECORDS else ():
+            fewer = _only(found.pieces, [other for other in places if other != place])
+            ways = self._ways.of(found.way.hazard, fewer)
+            for other in self._pool.map(self._difference, ways, itertools.repeat(fewer)):
+                if other and other.kind == found.kind:
+                    return self._polished(other)
+        return found
+
+    def _difference(self, way: Way, pieces: Pieces) -> Difference | None:
+        usual_parts = self._parts(pieces, USUAL)
+        if way.waits:
+            time.sleep(max(0.0, self._first_run.setdefault(pieces, time.monotonic()) + _CLOCK_TICK - time.monotonic()))
+        varied_parts = self._parts(pieces, way)
+        if not isinstance(usual_parts, Failed) and not isinstance(varied_parts, Failed):
+            is_last = self.step is self._trials.steps[-1]
+            has_same_records = sorted(itertools.chain(*usual_parts)) == sorted(itertools.chain(*varied_parts))
+            if usual_parts == varied_parts or (has_same_records and (is_last or self.ignores_order)):
+                return None
+        usual, varied = self._outcome(usual_parts), self._outcome(varied_parts)
+        if isinstance(usual, Failed) or isinstance(varied, Failed):
+            both_fail = isinstance(usual, Failed) and isinstance(varied, Failed)
+            return None if both_fail else Difference(way, pieces, usual, varied)
+        # Random keys, as for spreading a heavy one, do change the order of a sum. But a clock differs as slightly.
+        relative = comparing.FINER_THAN_A_CLOCK if way.attempt else comparing.RELATIVE
+        likeness = comparing.compare(usual, varied, relative)
+        likeness = likeness and comparing.compare(usual, varied, relative, self._largest_term)
+        return Difference(way, pieces, usual, varied, likeness) if likeness else None
+
+    @cached_property
+    def _largest_term(self) -> float:
+        texts = self._trials.hadoop.texts
+        return comparing.largest_decimal(texts[record] for piece in self.pieces for record in piece.records)
+
+    def _parts(self, pieces: Pieces, way: Way) -> Parts | Failed:
+        try:
+            return self._trials.run(self.step, pieces, self._outputs, way)
+        except Failed as failure:
+            return failure
+
+    def _outcome(self, parts: Parts | Failed) -> Outcome:
+        try:
+            return parts if isinstance(parts, Failed) else self._trials.answer(self.step, parts, self._outputs)
+        except Failed as failure:
+            return failure
+
+    def _forgetting(self, pieces: Pieces) -> Difference | None:
+        found = last_key.forgotten(self._trials.trial(self.step, self._outputs, USUAL), pieces)
+        if not found:
+            return None
+        key = found.key.decode(errors="surrogateescape")
+        way = Way("reducers", f"With another key after `{key}`", f"With `{key}` as the reducer's last key", LAST_KEY)
+        return Difference(way, pieces, found.followed, found.last)
+
+
+def _places(pieces: Pieces) -> list[tuple[int, int]]:
+    return [(number, at) for number, piece in enumerate(pieces) for at in range(len(piece.records))]
+
+
+def _only(pieces: Pieces, places: Sequence[tuple[int, int]]) -> Pieces:
+    by_piece = itertools.groupby(places, key=lambda place: place[0])
+    return tuple(pieces[number].only([at for _, at in own]) for number, own in by_piece)
