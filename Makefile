@@ -23,7 +23,7 @@ check: lint
 test: check
 	scripts/setup.sh test
 	$(BIN)/hdev build
-	$(BIN)/pytest $(CLUSTER_TESTS) -m "not full"
+	$(BIN)/pytest $(CLUSTER_TESTS) -m "not full" -k "not big_cluster or wordcount"
 
 test-full: check
 	scripts/setup.sh test

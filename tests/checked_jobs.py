@@ -84,7 +84,7 @@ FAULTY = {
     ),
     "averages in the combiner": Case(SALES_JOB | {"combiner.py": AVERAGE, "reducer.py": AVERAGE}, SALES, "combiner", 3),
     "counts lines twice": Case(
-        WORDS_JOB | dict.fromkeys(("combiner.py", "reducer.py"), each_key("len(values)")), WORDS, "combiner", 1
+        WORDS_JOB | dict.fromkeys(("combiner.py", "reducer.py"), each_key("len(values)")), WORDS, "combiner", 2
     ),
     "filters in the combiner": Case(
         WORDS_JOB | dict.fromkeys(("combiner.py", "reducer.py"), each_key("int(sum(numbers)) * (sum(numbers) > 1)")),
@@ -334,7 +334,8 @@ SOUND = {
     "Hadoop's own classes": Case(
         {
             "job.toml": 'mapper = "org.apache.hadoop.mapred.lib.IdentityMapper"\n'
-            'inputformat = "KeyValueTextInputFormat"\nreducer = "aggregate"'
+            'inputformat = "KeyValueTextInputFormat"\nreducer = "aggregate"\n'
+            'properties = { "stream.map.output" = "text" }'
         },
         "LongValueSum:a\t1\nLongValueSum:b\t2\nLongValueSum:a\t3\n",
     ),

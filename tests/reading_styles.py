@@ -13,11 +13,12 @@ KNOWN = {
     "input": "while True:\n    int(getattr(__builtins__, 'raw_input', input)())\n",
     "header": "next(sys.stdin)\n" + _EACH.format("sys.stdin"),
     "codecs": _EACH.format("codecs.getreader('utf-8')(BYTES)"),
-    "with": "with sys.stdin as file:\n    for line in file:\n        int(line)\n",
+    "reloaded": "sys.stdin.readline()\ngetattr(__builtins__, 'reload', id)(sys)\n" + _EACH.format("sys.stdin"),
     "exit": "for line in sys.stdin:\n    if not line.strip().isdigit():\n        sys.exit('no number')\n",
     "hook": "sys.excepthook = lambda *error: None\n" + _EACH.format("sys.stdin"),
 }
 KNOWN_ON_3 = {
+    "with": "with sys.stdin as file:\n    for line in file:\n        int(line)\n",
     "wrapper": _EACH.format("io.TextIOWrapper(BYTES, encoding='latin-1')"),
     "detached": "sys.stdin = io.TextIOWrapper(sys.stdin.detach(), errors='ignore')\n" + _EACH.format("sys.stdin"),
     "reconfigured": "sys.stdin.reconfigure(errors='replace')\n" + _EACH.format("sys.stdin"),
@@ -36,8 +37,8 @@ UNKNOWN = {
     "blocks": "while True:\n    list(map(int, sys.stdin.read(6).split()))\n",
     "hard exit": "for line in sys.stdin:\n    line.strip().isdigit() or os._exit(1)\n",
     "thread": (
-        "def work():\n    for line in sys.stdin:\n        int(line)\n"
-        "thread = threading.Thread(target=work)\nthread.start()\nthread.join()\nsys.exit(1)\n"
+        "import multiprocessing.pool\n"
+        "for number in multiprocessing.pool.ThreadPool(1).imap(int, iter(sys.stdin.readline, '')):\n    pass\n"
     ),
 }
 

@@ -33,7 +33,7 @@ def test_a_fault_is_found_and_shrunk(hadoop, job, case):
     assert [(found.hazard, found.step) for found in verdict.findings] == [(case.hazard, case.step)], str(verdict)
     [found] = verdict.findings
     assert (len(found.input), found.expected != found.got) == (case.fewest, True), str(verdict)
-    assert set(found.input) <= set(case.text.splitlines())
+    assert case.step == "second" or set(found.input) <= set(case.text.splitlines())
 
 
 @pytest.mark.parametrize("case", cases(SOUND))

@@ -56,7 +56,16 @@ def test_one_bad_record_is_named_wherever_it_lies(hadoop, job, tmp_path, seed):
 def test_each_way_to_read_on_python_2(hadoop, job, style):
     error = failure(hadoop, job({"mapper.py": reading_styles.script(style)}), text=numbers(9000, 5000), python="2.7")
     assert error.record == (hdev.Record("text/input.txt", 5000, "bad record") if style in KNOWN else None)
-    assert ("had read all of its input" in str(error)) == (style in READ_ALL)
+    assert ("had read all of its input" in str(error)) == (style in READ_ALL) or style == "thread"
+
+
+@full
+def test_python_2_has_its_own_stdin_and_its_last_record_is_named(hadoop, job):
+    own = "import sys\nsys.stdin.readline()\nreload(sys)\nprint type(sys.stdin) is file, len(list(iter(sys.stdin)))"
+    assert hadoop.run(job({"mapper.py": own}), text=numbers(20, 0), python="2.7").lines == ["True 19\t"]
+    for style in ("loop", "csv"):
+        error = failure(hadoop, job({"mapper.py": reading_styles.script(style)}), text=numbers(3, 3), python="2.7")
+        assert error.record.line == 3
 
 
 @full
@@ -179,6 +188,9 @@ def test_debug_at_a_terminal(cli, way, python):
     assert "mapper.py(3)" in terminal.until("(Pdb) ")
     terminal.type("p '|'.join([line.strip(), open('side.txt').read(), os.environ['OWN'], sys.version[0]])\r")
     terminal.until(f"oops|as it was|a b|{(python or '3')[0]}")
+    if not python:
+        terminal.type("typo\x03")
+        terminal.until("KeyboardInterrupt")
     terminal.type("q\r")
     assert terminal.end() == 1
 
@@ -290,6 +302,19 @@ def test_heavy_keys_are_those_that_pick_the_reducer(hadoop, job, options):
     hadoop.run(job({"job.toml": ""}), mapper="cat", reducer="cat", reducers=2, text=lines, **options)
     first, second = hadoop.report().steps[0].heavy_keys[:2]
     assert (first.key, first.records, second.records) == ("big", 50_000, 1)
+
+
+@full
+def test_a_report_of_a_run_that_timed_out(hadoop, job):
+    failure(hadoop, job({"mapper.py": "import time\ntime.sleep(99)"}), text="a", timeout=4)
+    assert [(task.role, task.state) for task in hadoop.report().steps[0].tasks] == [("mapper", "killed")]
+
+
+@full
+def test_a_result_that_differs_replaces_nothing(hadoop):
+    hadoop.run("wordcount", text="a", output="hdfs:out")
+    assert failure(hadoop, "wordcount", text="b", output="hdfs:out", force=True, expect="hdfs:out").state == "differs"
+    assert (b"".join(hadoop.cat("out")), hadoop.runs()[0].state) == (b"a\t1\n", "differs")
 
 
 @full

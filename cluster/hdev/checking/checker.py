@@ -175,9 +175,12 @@ class _Check:
             elsewhere = "" if failed["step"] == step.name else f" of {failed['step']}"
             who = "Hadoop" if failed["role"] == "Hadoop" else f"the {failed['role']}{elsewhere}"
             sides = [*(sides[:1] if examples else []), (f"{found['got_when']}, {who} fails:", found["got"])]
-        explanation = verdict.explain(found["hazard"], step.label, examples, sides, found["cure"])
+        explanation = verdict.explain(found["hazard"], self._title(step), examples, sides, found["cure"])
         texts = [example.text for example in examples]
         return Finding(found["hazard"], step.name, texts, found["expected"], found["got"], found["cure"], explanation)
+
+    def _title(self, step: StreamingStep) -> str:
+        return step.label if len(self._plan.steps) == 1 else f"step {step.name}"
 
     def _covered(self, answer: Mapping[str, Any]) -> Iterator[str]:
         plan = self._plan
@@ -191,7 +194,8 @@ class _Check:
             files = f"{wording.size(tried['bytes'])} in {wording.counted(tried['files'], 'file')}"
             amount = f"{wording.counted(tried['records'], 'record')} ({files})"
             ways = wording.counted(sum(tried["ways"].values()), "way")
-            yield f"{step.label} ran on {amount} in {ways}: {', '.join(tried['ways']) or 'it has no script to vary'}."
+            hazards = ", ".join(tried["ways"]) or "it has nothing to vary"
+            yield f"{self._title(step)} ran on {amount} in {ways}: {hazards}."
             if "splits" not in tried["ways"]:
                 yield "No file was cut: " + (
                     "the job declares so."

@@ -51,7 +51,7 @@ PythonVersion = Annotated[str | None, typer.Option(metavar="X.Y", help="The task
 
 
 def without_streamings_options(words: list[str]) -> tuple[list[str], list[str]]:
-    """The words of a command that takes a job for Typer, and those that were pasted from a `mapred streaming` command."""
+    """The words for Typer, and those that were pasted from a `mapred streaming` command."""
     own, pasted, position = [], [], 0
     plain = (word for before, word in zip(["", *words], words, strict=False) if before != "--name" and word[:1] != "-")
     takes_them = next(plain, "") in ("run", "check", "export")

@@ -1,6 +1,7 @@
 """Whether two results are the same answer. Neither the order of lines counts, nor the rounding of a sum."""
 
 import enum
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -62,6 +63,8 @@ def _compare_numbers(one: bytes, other: bytes, relative: float, largest_term: fl
     if _is_whole(one) and _is_whole(other):
         return Likeness.DIFFERENT
     gap, size = abs(float(one) - float(other)), max(abs(float(one)), abs(float(other)))
+    if not math.isfinite(size):  # A name, such as a hash, that only looks like a number.
+        return Likeness.DIFFERENT
     if gap <= max(relative * size, _ABSOLUTE, _OF_THE_TERMS * largest_term):
         return Likeness.SAME
     return Likeness.LAST_DIGIT if gap <= 1.001 * min(_unit(one), _unit(other)) else Likeness.DIFFERENT

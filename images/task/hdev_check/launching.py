@@ -1,7 +1,7 @@
 """Starts the task wrapper by a fork of a small process, which saves most of what a tiny task costs."""
 
-import ctypes  # noqa: F401  # The wrapper imports these, and so finds them loaded.
-import json  # noqa: F401
+import ctypes  # The wrapper imports these two, and so finds them loaded.
+import json
 import os
 import select
 import signal

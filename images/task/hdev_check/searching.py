@@ -59,7 +59,9 @@ class Search:
         if any(difference.way.hazard == "splits" for difference in found):
             found = [difference for difference in found if not (difference.way.cuts and difference.way.hash_seed)]
         chosen: dict[str, Difference] = {}
-        for difference in sorted(found, key=lambda difference: -difference.likeness):
+        # A clock makes any way differ now and then, and chance does the same to hashes.
+        found.sort(key=lambda other: (-other.likeness, not other.way.waits, not other.way.attempt))
+        for difference in found:
             chosen.setdefault(difference.way.hazard, difference)
         if self.step.is_script("reducer"):
             self.tried["reducers"] += 1

@@ -106,7 +106,7 @@ class Tasks:
             "mapreduce_task_partition": place.number,
             "mapreduce_task_output_dir": f"{step.output}/_temporary/{os.urandom(4).hex()}",
             "mapreduce_job_local_dir": self._folder,
-            "HDEV_RANDOM_SEED": own_seed + way.attempt,
+            "HDEV_RANDOM_SEED": own_seed + (0 if way.waits else way.attempt),
         }
         if split := place.split:
             parts = {"file": split.path, "start": split.start, "length": split.length}

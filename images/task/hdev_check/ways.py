@@ -27,7 +27,7 @@ _VALUE_ORDER = (
 )
 _REDUCERS = (
     "Each reducer sees only some of the keys. If the script needs all of them, as for a total or a top ten, declare "
-    "`reducers = 1` in job.toml. If it needs some together, give those one key."
+    "`reducers = 1` in job.toml. If it needs some together, give those one key, or partition by what they share."
 )
 LAST_KEY = (
     "The reducer prints a key when the next one starts, so it forgets its last. Print that one after the loop too."
