@@ -68,6 +68,12 @@ FAULTY = {
         "splits",
         2,
     ),
+    "loses a small amount of a large sum": Case(
+        SALES_JOB | {"mapper.py": each_line("print(line.replace(',', '\\t'))", "sys.stdin.readline()")},
+        "a,amount\n" + "a,1.25\n" * 40 + "a,90000000.5\n",
+        "splits",
+        2,
+    ),
     "numbers its lines": Case({"mapper.py": each_line("n += 1; print(n, line)", "n = 0")}, WORDS, "splits", 2),
     "drops repeats in the mapper": Case(
         WORDS_JOB
@@ -204,6 +210,11 @@ SOUND = {
         SALES_JOB | {"reducer.py": each_key("'%.1f' % (sum(numbers) / 4)")},
         "a,0.1\na,0.2\na,0.3\nb,0.1\nb,0.7\nb,0.6\n",
     ),
+    "a deviation in one pass": Case(
+        SALES_JOB | {"reducer.py": each_key("(sum(n * n for n in numbers) / 3 - (sum(numbers) / 3) ** 2) ** 0.5")},
+        "a,1013.26\na,1013.32\na,1013.3\n",
+    ),
+    "prints a JSON object": Case(SALES_JOB | {"reducer.py": each_key("json.dumps(dict.fromkeys(values))")}, SALES),
     "knows the header by its content": Case(
         SALES_JOB | {"mapper.py": each_line("line.startswith('region,') or print(line.replace(',', '\\t'))")},
         WITH_HEADER,

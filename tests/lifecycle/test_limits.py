@@ -20,7 +20,9 @@ def test_c8_two_gibibytes_are_enough_and_a_kill_for_memory_is_reported(cli):
     runs = [cli.start("run", "wordcount", "--input", "small.txt", "--reducers", count) for count in (1, 2)]
     assert [sorted(run.communicate()[0].splitlines()) for run in runs] == [["a\t2", "b\t1"]] * 2
     assert cli("run", "wordcount", "--input", "large.txt").stdout == counted(text)
-    assert "ran out of memory" in cli.error("run", "grow", "--input", "small.txt", code=1)
+    assert "No findings" in cli("check", "wordcount", "--input", "large.txt").stdout
+    for command in ("run", "check"):
+        assert "ran out of memory" in cli.error(command, "grow", "--input", "small.txt", code=1)
     assert cli.json("status")["state"] == "running"
 
     # Each is within its limit, and the worker has no room for two of them.

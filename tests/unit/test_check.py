@@ -5,12 +5,13 @@ import math
 import random
 
 import pytest
-from hdev._images.task.hdev_check.comparing import FINER_THAN_A_CLOCK, Likeness, compare, largest_decimal
+from hdev._images.task.hdev_check.comparing import FOR_RERUNS, Likeness, compare, largest_decimal
 from hdev._images.task.hdev_check.model import Piece
 from hdev._images.task.hdev_check.shrinking import shrink
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hdev.checking import verdict
 from support import write
 
 
@@ -21,8 +22,11 @@ from support import write
         ("k1\t0.6;k2\t0.6000000000000001", "k2\t0.6;k1\t0.6000000000000001", Likeness.SAME),
         ("a\t5.5e-17", "a\t-0.0", Likeness.SAME),
         ("a\t3", "a\t3.0", Likeness.SAME),
-        ("a\t2.67", "a\t2.68", Likeness.LAST_DIGIT),
-        ("a\t2.7", "a\t2.69", Likeness.LAST_DIGIT),
+        ("a\t2.67", "a\t2.68", Likeness.SLIGHT),
+        ("a\t2.7", "a\t2.69", Likeness.SLIGHT),
+        ("a\t0.024944377466784077", "a\t0.024944379800282208", Likeness.SLIGHT),
+        ('a\t{"b": 1, "c": [1, 2]}', 'a\t{"c": [1, 2], "b": 1}', Likeness.SAME),
+        ('a\t{"c": [1, 2]}', 'a\t{"c": [2, 1]}', Likeness.DIFFERENT),
         ("a\t2.5", "a\t2.25", Likeness.DIFFERENT),
         ("a\t10000000000001", "a\t10000000000002", Likeness.DIFFERENT),
         ("a\t007", "a\t7", Likeness.DIFFERENT),
@@ -37,7 +41,7 @@ def test_what_counts_as_the_same_answer(one, other, likeness):
 
 
 def test_a_clock_does_not_pass_for_a_rounding():
-    assert compare([b"1798790695.35"], [b"1798790696.41"], FINER_THAN_A_CLOCK) == Likeness.DIFFERENT
+    assert compare([b"1798790695.35"], [b"1798790696.41"], FOR_RERUNS) != Likeness.SAME
 
 
 @given(st.lists(st.lists(st.floats(-1e15, 1e15), min_size=1, max_size=30), max_size=6), st.integers())
@@ -86,3 +90,11 @@ def test_an_export_that_cannot_be_checked_writes_nothing(cli):
 def test_a_check_refuses_what_it_cannot_honour(cli):
     assert "--seed cannot be -1" in cli.error("check", "job", "--input=a.txt", "--seed=-1")
     assert "does not exist" in cli.error("check", "job", "--input=absent")
+
+
+def test_of_a_long_result_only_the_difference_is_shown_and_called_so():
+    lines = list(map(str, range(100)))
+    assert verdict.results("One way", lines, "Another", [*lines, "7"]) == [
+        ("One way, the result has 100 lines.", []),
+        ("Another, the result has 101 lines. These are only there:", ["7"]),
+    ]

@@ -1,5 +1,6 @@
 """Checks a job: chooses the sample, and falls back on a real run where only that can tell."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping
@@ -163,18 +164,17 @@ class _Check:
             path = history.known_name(
                 self._origins, re.sub(r"^hdfs://[^/]*", "", record["path"]).replace(f"/{VISIBLE}", "/")
             )
+            path = path if path.startswith("hdfs:") else os.path.normpath(path)
             is_numbered = record["path"] and "NLine" not in (step.inputformat or "")
             examples.append(
                 Example(f"{path}:{record['number']}" if is_numbered else "", record["text"], record["follows_a_cut"])
             )
-        sides = [
-            (f"{found[f'{side}_when']}, {'the result is:' if found[side] else 'there is no result.'}", found[side])
-            for side in ("expected", "got")
-        ]
+        sides = verdict.results(found["expected_when"], found["expected"], found["got_when"], found["got"])
         if failed := found["failed"]:
             elsewhere = "" if failed["step"] == step.name else f" of {failed['step']}"
             who = "Hadoop" if failed["role"] == "Hadoop" else f"the {failed['role']}{elsewhere}"
-            sides = [*(sides[:1] if examples else []), (f"{found['got_when']}, {who} fails:", found["got"])]
+            usual = verdict.result(found["expected_when"], found["expected"])
+            sides = [*([usual] if examples else []), (f"{found['got_when']}, {who} fails:", found["got"])]
         explanation = verdict.explain(found["hazard"], self._title(step), examples, sides, found["cure"])
         texts = [example.text for example in examples]
         return Finding(found["hazard"], step.name, texts, found["expected"], found["got"], found["cure"], explanation)

@@ -1,6 +1,7 @@
 """What a check found, and how it is told."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -65,6 +66,22 @@ def wrapped(text: str, indent: str = "") -> str:
     return textwrap.fill(
         text, _WIDTH, initial_indent=indent, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
     )
+
+
+def result(when: str, lines: Sequence[str]) -> tuple[str, Sequence[str]]:
+    return f"{when}, {'the result is:' if lines else 'there is no result.'}", lines
+
+
+def results(usually: str, expected: Sequence[str], when: str, got: Sequence[str]) -> list[tuple[str, Sequence[str]]]:
+    """Of long ones, only the lines that differ."""
+    if max(len(expected), len(got)) <= _SHOWN:
+        return [result(usually, expected), result(when, got)]
+    sides: list[tuple[str, Sequence[str]]] = []
+    for words, own, other in ((usually, expected, got), (when, got, expected)):
+        alone = list((Counter(own) - Counter(other)).elements())
+        ending = ". These are only there:" if alone else "."
+        sides.append((f"{words}, the result has {wording.counted(len(own), 'line')}{ending}", alone))
+    return sides
 
 
 def explain(

@@ -43,8 +43,8 @@ def folder(run_id: str) -> str:
 
 
 def kept(run_id: str) -> str:
-    """What `hdev debug` needs of each failed task."""
-    return f"{task_logs.FOLDER}/{run_id}/failed"
+    """In this, each failed task leaves a folder with what `hdev debug` needs."""
+    return f"{task_logs.FOLDER}/{run_id}"
 
 
 class Shipment:
@@ -56,7 +56,8 @@ class Shipment:
 
     def send_code(self, plan: Plan | None = None) -> None:
         """With the plan's local side files, and a folder for each step's logs."""
-        logs = ["logs", "failed", "shown", *(f"logs/{step.name}" for step in plan.steps)] if plan else []
+        logs = ["logs", *(f"logs/{step.name}" for step in plan.steps)] if plan else []
+        logs += ["shown"] if plan and plan.shown else []
         sides = plan.attachments() if plan else []
         if self._has_code:
             self._send({}, logs, sides)

@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from . import comparing, launching
+from . import launching
 from .hadoop import Hadoop
 from .model import Failed, Parts, Piece, Step, TooMuch, count
 from .searching import HAZARDS, Difference, Outcome, Search
@@ -22,7 +22,6 @@ from .ways import Ways
 
 HELPERS = Path(__file__).parent.parent
 _MOST_FILES = 32
-_SHOWN_LINES, _SHOWN_RECORDS = 20, 200
 _LANES = max(2, min(4, len(os.sched_getaffinity(0)))) + 1
 
 
@@ -126,21 +125,16 @@ def _described(step: Step, found: Difference, texts: Sequence[bytes]) -> dict[st
         "step": step.name,
         "records": records,
         "expected_when": expected_when,
-        "expected": _lines(expected, got),
+        "expected": _lines(expected),
         "got_when": got_when,
-        "got": _lines(got, expected),
+        "got": _lines(got),
         "failed": {"step": got.step, "role": got.role} if isinstance(got, Failed) else None,
         "cure": way.cure,
     }
 
 
-def _lines(outcome: Outcome, other: Outcome) -> list[str]:
-    """Of a long result, only those that differ."""
-    if isinstance(outcome, Failed):
-        return outcome.reason.splitlines()
-    if not isinstance(other, Failed) and max(len(outcome), len(other)) > _SHOWN_LINES:
-        outcome = comparing.surplus(outcome, other)
-    return list(map(_text, sorted(outcome)[:_SHOWN_RECORDS]))
+def _lines(outcome: Outcome) -> list[str]:
+    return outcome.reason.splitlines() if isinstance(outcome, Failed) else list(map(_text, sorted(outcome)))
 
 
 def _text(data: bytes) -> str:

@@ -1,22 +1,38 @@
-"""Whether two results are the same answer. Neither the order of lines counts, nor the rounding of a sum."""
+"""Whether two results differ. The order of lines or of a JSON object's names is none, nor a rounding."""
 
 import enum
+import json
 import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 _NUMBER = re.compile(rb"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
-RELATIVE, FINER_THAN_A_CLOCK = 1e-9, 1e-12
 _ABSOLUTE = 1e-9
 # A sum whose terms cancel is off by about this much of the largest.
 _OF_THE_TERMS = 1e-13
 
 
+class Tolerance(NamedTuple):
+    """As shares of a number with decimals: up to `same` it is no difference, and up to `slight` perhaps none."""
+
+    same: float
+    slight: float
+
+
+# A variance subtracts two sums, and so magnifies their rounding.
+FOR_SUMS = Tolerance(1e-9, 1e-4)
+# An average of averages may be off by little, and takes more records to show than a rounding does.
+FOR_COMBINERS = Tolerance(1e-9, 1e-6)
+# Random keys, as for spreading a heavy one, change the order of a sum. But a clock differs by as little.
+FOR_RERUNS = Tolerance(1e-12, 1e-4)
+
+
 class Likeness(enum.IntEnum):
     SAME = 0
-    # Some number differs by one in its last decimal: a rounding, or a small true difference.
-    LAST_DIGIT = 1
+    # A rounding, or a small true difference.
+    SLIGHT = 1
     DIFFERENT = 2
 
 
@@ -25,7 +41,7 @@ def surplus(lines: Sequence[bytes], others: Sequence[bytes]) -> list[bytes]:
 
 
 def compare(
-    one: Sequence[bytes], other: Sequence[bytes], relative: float = RELATIVE, largest_term: float = 0
+    one: Sequence[bytes], other: Sequence[bytes], tolerance: Tolerance = FOR_SUMS, largest_term: float = 0
 ) -> Likeness:
     if len(one) != len(other):
         return Likeness.DIFFERENT
@@ -35,7 +51,7 @@ def compare(
         if words != other_words:
             return Likeness.DIFFERENT
         pairs = zip(numbers, other_numbers, strict=True)
-        worst = max([worst, *(_compare_numbers(*pair, relative, largest_term) for pair in pairs)])
+        worst = max([worst, *(_compare_numbers(*pair, tolerance, largest_term) for pair in pairs)])
     return worst
 
 
@@ -48,16 +64,24 @@ def largest_decimal(texts: Iterable[bytes]) -> float:
 
 def _taken_apart(line: bytes) -> tuple[list[bytes], list[bytes], list[float], list[bytes]]:
     """In an order that pairs a line with its rounded twin."""
+    line = b"\t".join(map(_with_sorted_names, line.split(b"\t"))) if b"{" in line else line
     numbers = _NUMBER.findall(line)
     whole = [number for number in numbers[:1] if _is_whole(number) and len(numbers) > 1]
     return _NUMBER.split(line), whole, [float(f"{float(number):.6g}") for number in numbers], numbers
+
+
+def _with_sorted_names(field: bytes) -> bytes:
+    try:
+        return json.dumps(json.loads(field), sort_keys=True).encode() if b"{" in field else field
+    except (ValueError, RecursionError):
+        return field
 
 
 def _is_whole(number: bytes) -> bool:
     return number.lstrip(b"-").isdigit()
 
 
-def _compare_numbers(one: bytes, other: bytes, relative: float, largest_term: float) -> Likeness:
+def _compare_numbers(one: bytes, other: bytes, tolerance: Tolerance, largest_term: float) -> Likeness:
     if one == other:
         return Likeness.SAME
     if _is_whole(one) and _is_whole(other):
@@ -65,9 +89,10 @@ def _compare_numbers(one: bytes, other: bytes, relative: float, largest_term: fl
     gap, size = abs(float(one) - float(other)), max(abs(float(one)), abs(float(other)))
     if not math.isfinite(size):  # A name, such as a hash, that only looks like a number.
         return Likeness.DIFFERENT
-    if gap <= max(relative * size, _ABSOLUTE, _OF_THE_TERMS * largest_term):
+    if gap <= max(tolerance.same * size, _ABSOLUTE, _OF_THE_TERMS * largest_term):
         return Likeness.SAME
-    return Likeness.LAST_DIGIT if gap <= 1.001 * min(_unit(one), _unit(other)) else Likeness.DIFFERENT
+    last_digit = 1.001 * min(_unit(one), _unit(other))
+    return Likeness.SLIGHT if gap <= max(last_digit, tolerance.slight * size) else Likeness.DIFFERENT
 
 
 def _unit(number: bytes) -> float:

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -30,12 +30,15 @@ class Difference:
     usual: Outcome
     varied: Outcome
     likeness: Likeness = Likeness.DIFFERENT
+    # Then `way` has only the words.
+    is_of_last_key: bool = False
 
-    @property
-    def kind(self) -> tuple[object, ...]:
-        """Shrinking must not turn one fault into another."""
-        sides = (self.usual, self.varied)
-        return self.likeness, *(isinstance(side, Failed) and (side.step, side.role) for side in sides)
+    def is_like(self, first: "Difference") -> bool:
+        """Shrinking must not turn one fault into another, or into a rounding."""
+        return self.likeness >= first.likeness and self._failures() == first._failures()
+
+    def _failures(self) -> list[object]:
+        return [isinstance(side, Failed) and (side.step, side.role) for side in (self.usual, self.varied)]
 
 
 class Search:
@@ -74,36 +77,34 @@ class Search:
 
     def smallest(self, found: Difference) -> Difference | None:
         """None if it turns out to be a rounding."""
-        is_slight = found.likeness == Likeness.LAST_DIGIT
+        is_slight = found.likeness == Likeness.SLIGHT
         if is_slight and found.way.hazard == "combiner":
             return None  # The combiner's own printing rounds too.
         way, best = found.way, found
-        again: Callable[[Pieces], Difference | None] = self._forgetting
-        if way != replace(USUAL, hazard=way.hazard, usual=way.usual, varied=way.varied, cure=way.cure):
-            again = lambda pieces: self._difference(way, pieces)  # noqa: E731
 
         def shows(places: Sequence[tuple[int, int]]) -> bool:
             nonlocal best
-            other = again(_only(found.pieces, places))
-            best = other if other and other.kind == found.kind else best
+            fewer = _only(found.pieces, places)
+            other = self._forgetting(fewer) if found.is_of_last_key else self._difference(way, fewer)
+            best = other if other and other.is_like(found) else best
             return best is other
 
         hangs = any(isinstance(side, Failed) and side.hangs for side in (found.usual, found.varied))
         if not (way.empty and isinstance(found.varied, Failed) and shows([])):
             most = _TRIALS_THAT_HANG if hangs else _TRIALS_THAT_WAIT if way.waits else _MOST_TRIALS
             shrink(_places(found.pieces), shows, most)
-            best = best if hangs or way.hazard not in ("splits", "combiner") else self._polished(best)
+            best = best if hangs or way.waits or way.empty else self._polished(best)
         # A sum of two numbers is the same in either order.
         return None if is_slight and count(best.pieces) > 2 else best
 
     def _polished(self, found: Difference) -> Difference:
-        """With one record less, a cut or a spill may have to lie elsewhere."""
+        """With one record less, a cut or a spill may have to lie elsewhere, or a seed be another."""
         places = _places(found.pieces)
         for place in reversed(places) if 2 < len(places) <= _POLISHED_RECORDS else ():
             fewer = _only(found.pieces, [other for other in places if other != place])
-            ways = self._ways.of(found.way.hazard, fewer)
+            ways = [way for way in self._ways.of(found.way.hazard, fewer) if way.cure == found.way.cure]
             for other in self._pool.map(self._difference, ways, itertools.repeat(fewer)):
-                if other and other.kind == found.kind:
+                if other and other.is_like(found):
                     return self._polished(other)
         return found
 
@@ -121,10 +122,10 @@ class Search:
         if isinstance(usual, Failed) or isinstance(varied, Failed):
             both_fail = isinstance(usual, Failed) and isinstance(varied, Failed)
             return None if both_fail else Difference(way, pieces, usual, varied)
-        # Random keys, as for spreading a heavy one, do change the order of a sum. But a clock differs as slightly.
-        relative = comparing.FINER_THAN_A_CLOCK if way.attempt else comparing.RELATIVE
-        likeness = comparing.compare(usual, varied, relative)
-        likeness = likeness and comparing.compare(usual, varied, relative, self._largest_term)
+        tolerance = comparing.FOR_COMBINERS if way.hazard == "combiner" else comparing.FOR_SUMS
+        tolerance = comparing.FOR_RERUNS if way.attempt else tolerance
+        likeness = comparing.compare(usual, varied, tolerance)
+        likeness = likeness and comparing.compare(usual, varied, tolerance, self._largest_term)
         return Difference(way, pieces, usual, varied, likeness) if likeness else None
 
     @cached_property
@@ -150,7 +151,7 @@ class Search:
             return None
         key = found.key.decode(errors="surrogateescape")
         way = Way("reducers", f"With another key after `{key}`", f"With `{key}` as the reducer's last key", LAST_KEY)
-        return Difference(way, pieces, found.followed, found.last)
+        return Difference(way, pieces, found.followed, found.last, is_of_last_key=True)
 
 
 def _places(pieces: Pieces) -> list[tuple[int, int]]:

@@ -19,7 +19,8 @@ _SPLITS = (
 )
 _COMBINER = (
     "Hadoop runs a combiner never, once or several times, on any part of a key's values. It must print what the "
-    "mapper prints, and lose nothing: for an average, pass the sum and the count. Or leave the combiner out."
+    "mapper prints, in the order in which it read, and lose nothing: for an average, pass the sum and the count. Or "
+    "leave the combiner out, as a job with sorted values mostly must."
 )
 _VALUE_ORDER = (
     "Hadoop sorts keys, and not their values. Sort the values in the script, and break any tie by the value itself. "
