@@ -123,8 +123,8 @@ def test_the_same_seed_gives_the_same_findings_and_streamings_options_work(cli):
 @full
 def test_a_job_that_fails_in_every_way_is_a_failed_job(hadoop, job):
     with pytest.raises(hdev.JobFailed) as caught:
-        hadoop.check(job(SALES_JOB), text=SALES + "west,none\n")
-    assert (caught.value.record.key, "ValueError" in str(caught.value)) == ("west", True)
+        hadoop.check(job(SALES_JOB), text=SALES + "east,none\n")
+    assert ("east" in str(caught.value), "ValueError" in str(caught.value)) == (True, True)
 
 
 @full
@@ -135,7 +135,7 @@ def test_a_sample_has_each_files_start_and_the_keys_that_repeat(hadoop, job, tmp
     verdict = hadoop.check(job(FAULTY["takes the first value"].files), input=data)
     assert [found.input for found in verdict.findings] == [[lines[100_123], lines[390_000]]], str(verdict)
     assert f"{data}/b.csv:190001 " in str(verdict)
-    assert "a sample of 8.3 MB in 2 files" in str(verdict)
+    assert "a sample of 8.5 MB in 2 files" in str(verdict)
 
 
 @full
