@@ -175,7 +175,9 @@ def test_expect_shows_the_difference(cli):
         "3 lines missing (-), 1 not expected (+).\n"
         "- (an empty line)\n- a\\t1\n+ b\\t2\n- b\\t2  (with spaces at its end)\n"
     )
-    assert cli.json("run", "job", "--local", "--input=a.txt", "--expect=want", code=1)["state"] == "differs"
+    cli.write({"want": "cafe\u0301\t1"})
+    summary = cli.json("run", "job", "--local", "--input=-", "--expect=want", stdin="café", code=1)
+    assert (summary["state"], "accents as characters of their own" in summary["error"]) == ("differs", True)
 
 
 def test_a_result_that_differs_replaces_nothing(cli):

@@ -50,9 +50,10 @@ class Expectation:
             missing, unexpected = missing + max(0, -surplus), unexpected + max(0, surplus)
             if surplus and len(shown) <= _SHOWN_LINES:
                 text = wording.visible(line.decode(errors="surrogateescape")) or "(an empty line)"
-                spaces = " (with spaces at its end)" if text.endswith(" ") else ""
+                hidden = " (with spaces at its end)" if text.endswith(" ") else ""
+                hidden += "" if local_files.composed(text) == text else " (with accents as characters of their own)"
                 times = f" ({abs(surplus):,} times)" if abs(surplus) > 1 else ""
-                shown.append(f"{'+' if surplus > 0 else '-'} {text}{spaces}{times}")
+                shown.append(f"{'+' if surplus > 0 else '-'} {text}{hidden}{times}")
         if shown:
             error = ResultDiffers(
                 f"The result differs from {self.name}: {wording.counted(missing, 'line')} missing (-), "

@@ -74,18 +74,20 @@ def _findings(searches: Sequence[Search], texts: Sequence[bytes]) -> tuple[list[
     """With whether the answer changes by itself, which would be blamed on every other hazard too."""
     found: list[tuple[Search, Difference]] = []
     for search in reversed(searches):
-        say(activity=search.step.name)
         search.ignores_order = any(other.way.hazard in ("splits", "value-order", "rerun") for _, other in found)
         found = [(search, difference) for difference in search.differences().values()] + found
-    unstable = [(search, difference) for search, difference in found if difference.way.attempt]
-    findings = []
-    for search, difference in unstable[-1:] or found:
-        say(activity=search.step.name, hazard=difference.way.hazard)
+    findings, is_unstable = [], False
+    # A later step's own changes would be blamed on the steps before it too.
+    unstable = [(search, difference) for search, difference in reversed(found) if difference.way.attempt]
+    for search, difference in [*unstable, *(pair for pair in found if not pair[1].way.attempt)]:
+        say(hazard=difference.way.hazard)
         if smallest := search.smallest(difference):
             findings.append(_described(search.step, smallest, texts))
+            if is_unstable := bool(difference.way.attempt):
+                break
     names = [search.step.name for search in searches]
     findings.sort(key=lambda finding: (names.index(finding["step"]), HAZARDS.index(finding["hazard"])))
-    return findings, bool(unstable)
+    return findings, is_unstable
 
 
 def _empty_part(step: Step, steps: Sequence[Step]) -> Piece | None:
