@@ -97,6 +97,7 @@ def test_yarn_drops_what_a_reducer_prints_for_no_records(hadoop, job):
     assert hadoop.run(folder, text="a", reducers=3).lines == ["a\t1"]
 
 
+@full
 def test_the_production_page(cli):
     """Its job has the finding that the page shows, which also stops an export."""
     page = (ROOT / "docs/production.md").read_text()

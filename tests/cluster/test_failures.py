@@ -38,7 +38,7 @@ def test_j1_a_script_that_raises_shows_its_traceback(hadoop, job, way, role):
     message = str(error)
     assert f'File "{folder}/bad.py", line 3' in message
     assert "ZeroDivisionError" in message
-    assert f"The {role} of step-1 failed (task attempt_" in message
+    assert f"The {role} of job failed (task attempt_" in message
     assert ("input text/lines.txt" in message) == (role != "reducer")
     assert [log.task[-2:] for log in hadoop.task_logs() if log.failed] == ["_0"]
     assert len(error.application_ids) == 1

@@ -345,6 +345,7 @@ def test_the_profile_and_coverage_of_an_mrjob_job(cli, python):
     assert str(cli.folder / "count.py").encode() in next(cli.folder.glob("count-*.prof")).read_bytes()
 
 
+@full
 def test_the_debugging_page(cli):
     """Each command prints the lines that the page shows of it. `...` stands for anything."""
     for name, source in re.findall(

@@ -60,7 +60,7 @@ def test_init_then_pytest_passes_and_fails_readably_once_the_reducer_is_broken(c
     Cli(cli.folder, installed / "hdev")("init")
     first = pytest_run("--hdev-keep")
     assert first.returncode == 0, first.stdout
-    assert "2 passed" in first.stdout
+    assert "3 passed" in first.stdout
     kept = cli.json("status", "--name", "pytest")
     assert kept["state"] == "running"
     started = docker("inspect", "-f", "{{.State.StartedAt}}", kept["services"][0]["container"])
@@ -71,7 +71,7 @@ def test_init_then_pytest_passes_and_fails_readably_once_the_reducer_is_broken(c
     assert second.returncode == 1
     assert 'File "jobs/wordcount/reducer.py"' in second.stdout
     assert "NameError: name 'one' is not defined" in second.stdout
-    assert "Hadoop stderr of step-1 reducer" in second.stdout
+    assert "Hadoop stderr of wordcount reducer" in second.stdout
     assert "site-packages" not in second.stdout, second.stdout
     assert docker("inspect", "-f", "{{.State.StartedAt}}", kept["services"][0]["container"]) == started
     assert cli.json("status")["state"] == "absent"

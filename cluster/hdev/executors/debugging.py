@@ -39,7 +39,7 @@ def debug(session: Session, wanted_run: str | None, wanted_task: str | None, sav
         raise UsageError(f"The run {run.id} ended before its plan was saved.", "Run the job again.")
     step = plan.step_named(task.step, "--task")
     source = f", on {task.input}" if task.role == "mapper" else ", on what the mappers gave in that run"
-    session.listener(Note(f"Running the {task.role} of {step.label} again: task {task.id}{source}"))
+    session.listener(Note(f"Running the {task.role} of {step.title} again: task {task.id}{source}"))
     return _run_again(session, plan, [side for side in step.files if _is_code(side)], kept) == 0
 
 

@@ -97,6 +97,11 @@ class _Step(Value, frozen=True):
     def attachments(self) -> tuple[Attachment, ...]:
         return (*self.files, *self.archives, *self.libjars)
 
+    @property
+    def title(self) -> str:
+        """The shortest name for messages: that of its job, where it is the only step."""
+        return self.name if self.label.endswith(f": {self.name}") else self.label
+
     def all_properties(self) -> dict[str, str]:
         return {**self.implied_properties, **self.properties}
 

@@ -62,7 +62,7 @@ def script_failure(code: Code, step: StreamingStep, task: Task, find: LineFinder
     }.get(report.outcome) or cure(code, task.stderr, task.input)
     record, reading = failing_record.explain(step, task, find)
     body = "\n\n".join(filter(None, ["\n".join(filter(None, said)), reading]))
-    error = JobFailed(f"The {task.role} of {step.label} failed ({where}):\n\n{body}\n", advice or otherwise)
+    error = JobFailed(f"The {task.role} of {step.title} failed ({where}):\n\n{body}\n", advice or otherwise)
     error.record = record
     return error
 
