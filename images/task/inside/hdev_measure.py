@@ -50,6 +50,7 @@ def profile():
 
     def finish():
         # type: () -> object
+        profiler.disable()
         profiler.create_stats()
         return [
             (named(function), figures[:4], [(named(caller), calls) for caller, calls in figures[4].items()])
