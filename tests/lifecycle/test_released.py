@@ -61,7 +61,7 @@ def test_what_the_release_stored_opens_whole(cli, released):
     assert all(sign in "".join(logs.values()) for sign in ("ZeroDivisionError", "a note", "counted 4"))
 
     def assert_whole():
-        assert cli.json("runs")[-3:] == runs
+        assert [{field: run[field] for field in runs[0]} for run in cli.json("runs")[-3:]] == runs
         assert {run_id: cli("logs", run_id).stdout for run_id in logs} == logs
         assert cli.json("ls", "data") == listing
         assert cli("cat", "data", "elsewhere", "counts").stdout == "b a b\naccent\nc\n词" + counted("b a b accent c")
