@@ -1,6 +1,5 @@
 """`--local`: cat | mapper | sort | reducer, on the host's Python, with Hadoop's rules for lines and keys."""
 
-import codecs
 import itertools
 import os
 import re
@@ -27,7 +26,7 @@ from hdev.results.result import Counters, Judge, Result, add_counters
 from hdev.scratch import Scratch
 from hdev.storage import formats
 from hdev.storage.formats import Conversion
-from hdev.storage.lines import hadoop_lines, sort, with_tab, write_lines
+from hdev.storage.lines import file_records, hadoop_lines, sort, with_tab, write_lines
 from hdev.storage.local_files import LocalFile
 
 
@@ -116,7 +115,7 @@ class _Pipe:
             assert isinstance(given, LocalInput)
             for file in given.files.values():
                 copy = self._folder / f"input-{next(self._numbers)}"
-                self._copies[file.path] = write_lines(copy, _records(file, given.conversion))
+                self._copies[file.path] = write_lines(copy, file_records(_text(file, given.conversion)))
                 self._originals[file.path] = partial(_text, file, given.conversion)
             if given.is_fleeting:
                 self._names |= {file.path: name for name, file in given.files.items()}
@@ -241,11 +240,6 @@ class _Pipe:
 
 def _text(file: LocalFile, conversion: Conversion) -> Iterator[bytes]:
     return formats.decompressed(str(file.path), file.converted(conversion))
-
-
-def _records(file: LocalFile, conversion: Conversion) -> Iterator[bytes]:
-    lines = hadoop_lines(_text(file, conversion))
-    return itertools.chain((line.removeprefix(codecs.BOM_UTF8) for line in itertools.islice(lines, 1)), lines)
 
 
 def _unpack(side: Attachment, target: Path) -> None:

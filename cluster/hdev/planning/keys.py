@@ -3,10 +3,7 @@
 import re
 
 from hdev.planning.plan import PlannedStep, StreamingStep
-from hdev.planning.steps import KEY_FIELDS, KEY_SEPARATOR
-
-_PARTITION_OPTIONS = "mapreduce.partition.keypartitioner.options"
-_PARTITION_SEPARATOR = "mapreduce.map.output.key.field.separator"
+from hdev.planning.steps import KEY_FIELDS, KEY_SEPARATOR, PARTITION_OPTIONS, PARTITION_SEPARATOR
 
 
 def partition_fields(step: PlannedStep) -> tuple[int, int] | None:
@@ -16,7 +13,7 @@ def partition_fields(step: PlannedStep) -> tuple[int, int] | None:
     asked = step.all_properties()
     if (count := asked.get("num.key.fields.for.partition", "")).isdecimal() and int(count):
         return 1, int(count)
-    named = re.fullmatch(r"-k ?([1-9]\d*),([1-9]\d*)", asked.get(_PARTITION_OPTIONS, "").strip())
+    named = re.fullmatch(r"-k ?([1-9]\d*),([1-9]\d*)", asked.get(PARTITION_OPTIONS, "").strip())
     return (int(named[1]), int(named[2])) if named else None
 
 
@@ -26,7 +23,7 @@ def split(step: StreamingStep, record: str, after_shuffle: bool) -> tuple[str, s
     separator, count = asked.get(KEY_SEPARATOR) or "\t", asked.get(KEY_FIELDS, "1")
     fields = partition_fields(step)
     if fields and fields[0] == 1:
-        separator, count = asked.get(_PARTITION_SEPARATOR) or "\t", str(fields[1])
+        separator, count = asked.get(PARTITION_SEPARATOR) or "\t", str(fields[1])
     parts = record.split(separator, int(count) if count.isdecimal() else 1)
     key = separator.join(parts[: int(count) if count.isdecimal() else 1])
     if after_shuffle and not step.sort_values:  # Streaming puts a separator of its own after the key.

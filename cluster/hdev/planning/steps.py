@@ -18,6 +18,8 @@ SMALLEST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
 # The properties from which those for sorted values are worked out.
 KEY_FIELDS = "stream.num.map.output.key.fields"
 KEY_SEPARATOR = "stream.map.output.field.separator"
+PARTITION_OPTIONS = "mapreduce.partition.keypartitioner.options"
+PARTITION_SEPARATOR = "mapreduce.map.output.key.field.separator"
 _CUT_POINTS = "mapreduce.totalorderpartitioner.path"
 _ONE_LINE_EACH = "org.apache.hadoop.mapred.lib.NLineInputFormat"
 _ARCHIVE_ENDINGS = (".zip", ".jar", ".tar", ".tar.gz", ".tgz")  # All that YARN unpacks.
@@ -218,10 +220,10 @@ def _sorted_values(step: Step, label: str, asked: Mapping[str, str], reducers: i
     chosen = {
         "stream.map.output": "keyonlytext",
         "stream.reduce.input": "keyonlytext",
-        "mapreduce.partition.keypartitioner.options": f"-k1,{asked.get(KEY_FIELDS, 1)}",
+        PARTITION_OPTIONS: f"-k1,{asked.get(KEY_FIELDS, 1)}",
     }
     if separator := asked.get(KEY_SEPARATOR):
-        chosen["mapreduce.map.output.key.field.separator"] = separator
+        chosen[PARTITION_SEPARATOR] = separator
     if step.combiner:  # Streaming reads a combiner's lines with the reducer's settings.
         chosen["stream.reduce.output"] = "keyonlytext"
     return chosen

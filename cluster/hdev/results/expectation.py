@@ -1,6 +1,5 @@
 """`--expect`: compares a result with a file or a folder of parts, apart from order and trailing tabs."""
 
-import codecs
 import heapq
 import itertools
 from collections.abc import Iterable, Iterator
@@ -27,8 +26,7 @@ def read(path: Path) -> Iterator[bytes]:
         except UsageError as error:
             problem = error.problem.replace("The input", "The expected result", 1)
             raise UsageError(problem, "Save it as UTF-8 text.") from error
-        found = lines.hadoop_lines(formats.decompressed(str(file.path), file.converted(Conversion())))
-        yield from (line.removeprefix(codecs.BOM_UTF8) + b"\n" for line in itertools.islice(found, 1))
+        found = lines.file_records(formats.decompressed(str(file.path), file.converted(Conversion())))
         yield from (line + b"\n" for line in found)
 
 

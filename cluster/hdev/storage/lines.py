@@ -1,5 +1,6 @@
 """Lines as Hadoop cuts and sorts them."""
 
+import codecs
 import heapq
 import itertools
 import os
@@ -25,6 +26,12 @@ def blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 def hadoop_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
     return (line for block in blocks(pieces) for line in block.splitlines())
+
+
+def file_records(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """The lines of one whole file, whose byte-order mark Hadoop drops."""
+    lines = hadoop_lines(pieces)
+    return itertools.chain((line.removeprefix(codecs.BOM_UTF8) for line in itertools.islice(lines, 1)), lines)
 
 
 def sort(
