@@ -35,6 +35,13 @@ def test_l6_a_small_file_goes_to_one_mapper(stock):
     assert stock("run", "lines", "--input", "three.txt").stdout == "3\t\n"
 
 
+def test_check_and_report_work_as_on_the_fast_profile(stock):
+    stock.write({"first/mapper.sh": "head -n 1", "first/input/a.txt": "a\nb\nc\nd\n", "words.txt": "a b a\n"})
+    assert "splits" in [finding["hazard"] for finding in stock.json("check", "first", code=1)["findings"]]
+    stock("run", "wordcount", "--input", "words.txt", "--combiner", "none")
+    assert stock.json("report")["steps"][0]["heavy_keys"][0] == {"key": "a", "records": 2}
+
+
 def exported(stock, example, flags, run):
     """Runs the export from a folder outside the mount, with the workers' /app empty."""
     shutil.copytree(ROOT / "jobs" / example, stock.folder / example)

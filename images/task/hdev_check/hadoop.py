@@ -12,6 +12,11 @@ from typing import IO
 from .model import Failed, Piece, Pieces, Records, Step, TooMuch
 
 _JAVA_OPTIONS = "-Xms64m -Xmx512m -XX:TieredStopAtLevel=1 -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr"
+_VARIABLES = {
+    "HADOOP_CLIENT_OPTS": _JAVA_OPTIONS,
+    "HADOOP_ROOT_LOGGER": "ERROR,console",
+    "HADOOP_CLASSPATH": "/opt/hadoop/share/hadoop/tools/lib/*",  # The stock profile's class path lacks Streaming.
+}
 _OUT_OF_MEMORY = 3
 
 
@@ -20,7 +25,7 @@ class Hadoop:
         self.texts: list[bytes] = []
         self._java = subprocess.Popen(
             ["hadoop", "hdev.CheckService"],
-            env=os.environ | {"HADOOP_CLIENT_OPTS": _JAVA_OPTIONS, "HADOOP_ROOT_LOGGER": "ERROR,console"},
+            env=os.environ | _VARIABLES,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
