@@ -1,10 +1,10 @@
 BIN := .venv/bin
-SHELL_SCRIPTS := .ci/run scripts/*.sh images/*.sh images/bin/* images/etc/*.sh cluster/hdev/executors/run.sh
+SHELL_SCRIPTS := .ci/run scripts/*.sh scripts/platforms/*.sh images/*.sh images/bin/* images/etc/*.sh cluster/hdev/executors/run.sh
 CLUSTER_TESTS := jobs tests/cluster tests/lifecycle
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: demo check test test-full lint bench drill arm64 lock
+.PHONY: demo check test test-full lint bench drill platforms arm64 lock
 
 demo:
 	scripts/setup.sh
@@ -26,7 +26,7 @@ test: check
 	$(BIN)/pytest $(CLUSTER_TESTS) -m "not full" -k "not big_cluster or wordcount"
 
 test-full: check
-	scripts/setup.sh test
+	scripts/setup.sh test-full
 	$(BIN)/hdev build
 	$(BIN)/pytest $(CLUSTER_TESTS)
 
@@ -38,9 +38,13 @@ drill:
 	scripts/setup.sh
 	$(BIN)/python -m scripts.drill --faults $(FAULTS) --seed $(SEED)
 
+platforms:
+	scripts/setup.sh platforms
+	$(BIN)/python -m scripts.platforms $(ENGINES)
+
 arm64:
 	scripts/setup.sh arm64
-	$(BIN)/python scripts/arm64.py
+	$(BIN)/python -m scripts.arm64
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header \

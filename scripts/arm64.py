@@ -1,14 +1,22 @@
-"""Builds the arm64 images, under emulation where the engine is not arm64, and runs four jobs on them."""
+"""Builds the arm64 images, under emulation where the engine is not arm64, and runs four jobs on them.
+
+They are published beside the engine's own and pulled again, so that one name is seen to serve both.
+"""
 
 import os
+import re
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+import requests
+
 import hdev
 from hdev import events
+from scripts import loopback_registry
 
 MACHINE = "import platform, sys, numpy\nsys.stdin.read()\nprint(platform.machine(), numpy.arange(4).sum())\n"
 
@@ -18,17 +26,34 @@ def show(event: events.Event) -> None:
         print(f"    {event.text}", flush=True)
 
 
-def main() -> int:
-    os.environ["DOCKER_DEFAULT_PLATFORM"] = "linux/arm64"
+def publish(cluster: hdev.Cluster, place: str) -> list[str]:
+    """Gives the architectures under one published name, and leaves the engine without the arm64 images."""
+    cluster.build("linux/amd64", push=place)
+    os.environ |= {"DOCKER_DEFAULT_PLATFORM": "linux/arm64", "HDEV_IMAGES": place}
     os.environ.setdefault("HDEV_BASE_IMAGE", "arm64v8/debian:bookworm-slim")
-    with tempfile.TemporaryDirectory(prefix="hdev-arm64-") as folder:
+    name = cluster.build(push=place)[0]
+    subprocess.run(["docker", "rmi", *cluster.build()], check=True, capture_output=True)
+    listed = subprocess.check_output(["docker", "buildx", "imagetools", "inspect", name], text=True)
+    return sorted(re.findall(r"Platform: +linux/(\w+)", listed))
+
+
+def lacking_package(error: object) -> str | None:
+    """The address of a package that conda-forge lists and the mirror does not serve, which is no fault of hdev's."""
+    for address in re.findall(r"https?://\S+?(?:\.conda|\.tar\.bz2)", str(error)):
+        if "aarch64" in address and requests.get(address, stream=True, timeout=60).status_code in (403, 404):
+            return str(address)
+    return None
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory(prefix="hdev-arm64-") as folder, loopback_registry.started() as port:
         Path(folder, "numpy_job").mkdir()
         Path(folder, "numpy_job/mapper.py").write_text(MACHINE)
         Path(folder, "numpy_job/requirements.txt").write_text("numpy\n")
         cluster = hdev.Cluster(project=folder, listener=show)
         checks: dict[str, tuple[Callable[[], object], object]] = {
-            "build": (lambda: len(cluster.build("linux/arm64")), 6),
-            "up": (lambda: cluster.up() and cluster.exec("uname -m").stdout.strip(), "aarch64"),
+            "build and push": (lambda: publish(cluster, f"127.0.0.1:{port}/both"), ["amd64", "arm64"]),
+            "pull and up": (lambda: cluster.up() and cluster.exec("uname -m").stdout.strip(), "aarch64"),
             "word count": (lambda: cluster.run("wordcount", text="a é a").lines, ["a\t2", "é\t1"]),
             "Python 2.7": (lambda: cluster.run("python2", text="a|b|a").lines, ["a\t2", "b\t1"]),
             "mrjob on 3.12": (lambda: cluster.run("mrjob_top", text="a a", python="3.12").lines, ['"a"\t2']),
@@ -42,8 +67,12 @@ def main() -> int:
                     found: object = check()
                 except hdev.HdevError as error:
                     found = error
-                failed += found != expected
-                verdict = "ok" if found == expected else f"FAILED: {found}"
+                if found == expected:
+                    verdict = "ok"
+                elif lacking := lacking_package(found):
+                    verdict = f"not tried: the mirror lacks {lacking.rpartition('/')[2]}"
+                else:
+                    verdict, failed = f"FAILED: {found}", failed + 1
                 print(f"{name}: {verdict} ({time.monotonic() - started:.0f} s)", flush=True)
         finally:
             cluster.destroy()

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Prepares a checkout: `setup.sh` for the demo; with `check` for lint and unit tests, which need no Docker;
-# with `test` for the other tests; with `arm64` for emulation.
+# with `test` for the other tests; and with `test-full`, `platforms` or `arm64` for what those targets need.
 # As root on Debian it installs what is missing and starts an engine. For anyone else it names what is missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -97,6 +97,13 @@ test_tools() {
   done
 }
 
+# The tests start their own. Debian's package would also start one for the whole network.
+registry() {
+  has docker-registry && return
+  test_tools docker-registry
+  [ ! -d /run/systemd/system ] || systemctl disable --now docker-registry
+}
+
 workflow_linter() {
   if ! has actionlint; then
     may_install "the tests need actionlint: https://github.com/rhysd/actionlint"
@@ -125,6 +132,14 @@ if [ "${1-}" != check ]; then
 fi
 case ${1-} in
   check) test_tools shellcheck; workflow_linter ;;
-  test) test_tools chromium curl ;;
-  arm64) emulation ;;
+  test) test_tools chromium curl strace ;;
+  test-full)
+    test_tools chromium curl strace
+    registry
+    has java || { may_install "the test of Spark needs Java 17."; debian openjdk-17-jre-headless; } ;;
+  platforms)
+    may_install "this makes machines of its own, which takes root on Debian."
+    test_tools mmdebstrap slirp4netns
+    registry ;;
+  arm64) emulation; registry ;;
 esac

@@ -8,6 +8,7 @@ from hdev.errors import ClusterError, HdevError, JobFailed, UsageError
 if TYPE_CHECKING:
     from hdev.checking.verdict import Finding, Verdict
     from hdev.cluster import Cluster, clusters, destroy_cluster, stop_cluster
+    from hdev.engine.disk import DiskUse
     from hdev.engine.doctor import Check
     from hdev.engine.inventory import Status
     from hdev.executors.export import Export
@@ -25,9 +26,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
-    "Check", "CheckOptions", "Cluster", "ClusterError", "Entry", "Export", "Finding", "HdevError", "JobFailed",
-    "JobOptions", "PutSummary", "Record", "Report", "Result", "Run", "RunOptions", "Status", "TaskLog", "UsageError",
-    "Verdict", "Workspace",
+    "Check", "CheckOptions", "Cluster", "ClusterError", "DiskUse", "Entry", "Export", "Finding", "HdevError",
+    "JobFailed", "JobOptions", "PutSummary", "Record", "Report", "Result", "Run", "RunOptions", "Status", "TaskLog",
+    "UsageError", "Verdict", "Workspace",
     "clusters", "destroy_cluster", "init", "job_names", "stop_cluster",
 ]  # fmt: skip
 
@@ -35,6 +36,7 @@ __all__ = [
 _MODULES = {
     "checking.verdict": ("Finding", "Verdict"),
     "cluster": ("Cluster", "clusters", "destroy_cluster", "stop_cluster"),
+    "engine.disk": ("DiskUse",),
     "engine.doctor": ("Check",),
     "engine.inventory": ("Status",),
     "jobs.locating": ("job_names",),

@@ -1,6 +1,9 @@
 """The data that is installed with hdev."""
 
+import gzip
 import hashlib
+import io
+import tarfile
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -29,6 +32,17 @@ def contents(name: str) -> dict[str, bytes]:
 def script(name: str) -> bytes:
     """One of the scripts that hdev sends into containers."""
     return (folder("images") / "task" / name).read_bytes()
+
+
+def packed(named: Mapping[str, bytes]) -> bytes:
+    """A .tar.gz that depends on nothing but those names and contents."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, data in sorted(named.items()):
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return gzip.compress(buffer.getvalue(), compresslevel=6, mtime=0)
 
 
 def digest(named: Mapping[str, bytes]) -> str:

@@ -3,15 +3,15 @@
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from hdev import bundled, events
 from hdev.connection import Connection
-from hdev.engine import doctor, images, inventory, stopping
+from hdev.engine import doctor, faults, inventory, redundancy, stopping
 from hdev.engine.docker_api import Engine
 from hdev.engine.doctor import Check
 from hdev.engine.inventory import Status, Urls
@@ -24,6 +24,12 @@ from hdev.results import pruning
 from hdev.results.result import Result
 from hdev.storage.home import HOME, STATE
 from hdev.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hdev.engine.disk import DiskUse
+
+# A user's own service may have no bash.
+_SHELL = ("sh", "-c", 'exec "$(command -v bash || echo sh)"')
 
 
 class Cluster(Workspace):
@@ -56,6 +62,7 @@ class Cluster(Workspace):
         self._flags, self._project = flags, Project.find(Path(project or "."))
         super().__init__(Connection(Lifecycle(Engine(listener), self._project, self.name), flags, HOME, STATE))
         self._found_as: list[str] = []
+        self._faults = 0
 
     def __enter__(self) -> Self:
         self._found_as.append(self.status().state)
@@ -85,7 +92,7 @@ class Cluster(Workspace):
         return self._connection.ready().found.status().urls
 
     def up(self, *, reset: bool = False, force: bool = False, adopt: str | None = None) -> Status:
-        """Builds the images if needed, starts or repairs the cluster, and waits until a job can run.
+        """Pulls or builds the images if needed, starts or repairs the cluster, and waits until a job can run.
 
         `reset` drops the flags of earlier calls. `force` applies a change even though that ends running jobs.
         `adopt` is the id of a cluster whose folder is gone, which becomes this project's.
@@ -108,14 +115,51 @@ class Cluster(Workspace):
         found = self._lifecycle.look()
         if found.state == "absent":
             return Status(self.name, None, str(self.project), "absent")
-        return replace(found.status(), project=str(self.project))  # Its labels may not know of a rename yet.
+        # Its labels may not know of a rename yet.
+        return replace(found.status(), project=str(self.project), blocks=redundancy.look(found))
+
+    def stopped(self, service: str) -> AbstractContextManager[None]:
+        """Inside the block that service is dead, as after a crash. Afterwards it is back at work."""
+        return self._fault(service, pause=False)
+
+    def paused(self, service: str) -> AbstractContextManager[None]:
+        """Inside the block that service takes connections, and answers none."""
+        return self._fault(service, pause=True)
+
+    @contextmanager
+    def _fault(self, service: str, pause: bool) -> Iterator[None]:
+        with faults.of_service(self._lifecycle, self._connection.ready(()), service, pause):
+            self._faults += 1
+            try:
+                yield
+            finally:
+                self._faults -= 1
 
     def doctor(self) -> Iterator[Check]:
         return doctor.examine(self._lifecycle)
 
-    def build(self, platform: str | None = None) -> list[str]:
-        """Builds the images that are missing, and names them all."""
-        return images.build(self._engine, platform)
+    def build(self, platform: str | None = None, *, push: str | None = None) -> list[str]:
+        """Builds the images that are missing, and names them all. `platform` may list several, with commas."""
+        from hdev.engine import building, images, registry
+
+        platforms = [part.strip() for part in platform.split(",")] if platform else [None]
+        for chosen in platforms:  # Before minutes of building the first.
+            images.architecture(self._engine, chosen)
+        if push is not None:
+            return registry.push(self._engine, push, platforms)
+        return [name for chosen in platforms for name in building.build(self._engine, chosen)]
+
+    def df(self) -> "DiskUse":
+        """What hdev takes on this engine's disk and in its cache, for every project."""
+        from hdev.engine import disk
+
+        return disk.measure(self._engine)
+
+    def clean(self, *, all: bool = False) -> "DiskUse":
+        """Removes the images and caches that no cluster uses; with `all`, every cluster first. Gives what went."""
+        from hdev.engine import disk
+
+        return disk.clean(self._engine, with_clusters=all)
 
     def demo(self) -> Result:
         """Counts the words of a sample text, which no later run takes for its input."""
@@ -127,21 +171,20 @@ class Cluster(Workspace):
         verb, *options = self._exec_words(service)
         self._engine.listener(Activity(""))
         terminal = ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
-        return self._engine.attach([verb, "--interactive", *terminal, *options, *(words(command) or ["bash"])])
+        return self._engine.attach([verb, "--interactive", *terminal, *options, *(words(command) or _SHELL)])
 
     def fs(self, arguments: Sequence[str]) -> int:
         """`hadoop fs`, attached. Its local paths are the container's."""
-        applied = self._connection.ready().found.record.applied
-        _refuse_host_paths(words(arguments), self.project / (applied.settings.jobs if applied else "jobs"))
+        _refuse_host_paths(words(arguments), self._jobs_folder(self._connection.ready()))
         return self.attach(["hadoop", "fs", *words(arguments)])
 
     def compose(self, arguments: Sequence[str]) -> int:
         """`docker compose` on the generated project, attached."""
-        return self._engine.attach([*self.compose_command()[1:], *words(arguments)])
+        return self._engine.attach([*self._lifecycle.compose_words(self._flags), *words(arguments)])
 
     def compose_command(self) -> list[str]:
         """The words that start a `docker compose` command for this cluster."""
-        return ["docker", *self._lifecycle.compose_words(self._flags)]
+        return self._engine.command_line(self._lifecycle.compose_words(self._flags))
 
     @contextmanager
     def workspace(self) -> Iterator[Workspace]:

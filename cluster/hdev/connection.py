@@ -9,6 +9,7 @@ from hdev.engine import daemons, readiness
 from hdev.engine.docker_api import Engine
 from hdev.engine.lifecycle import Lifecycle, ReadyCluster
 from hdev.errors import ClusterError, DiskFull
+from hdev.storage.datanodes import Datanodes
 from hdev.storage.home import Home
 from hdev.storage.webhdfs import WebHdfs
 
@@ -32,7 +33,8 @@ class Connection:
 
     def home(self, cluster: ReadyCluster | None = None) -> Home:
         cluster = cluster or self.ready()
-        hdfs = WebHdfs(cluster.layout.address("hdfs"), self.home_folder, self._why_unreachable)
+        datanodes = Datanodes(cluster.layout.datanodes, self._datanodes_down)
+        hdfs = WebHdfs(cluster.layout.address("hdfs"), self.home_folder, self._why_unreachable, datanodes)
         return Home(hdfs, self.lifecycle.project, self.engine.listener, cluster.found.id, self.state_folder)
 
     def if_running(self) -> ReadyCluster | None:
@@ -40,13 +42,18 @@ class Connection:
             found = self.lifecycle.look()
         except ClusterError:
             return None
-        return ReadyCluster(found, found.layout) if found.state == "running" and found.layout else None
+        return ReadyCluster(found, found.layout) if found.layout and not found.lacking(readiness.FOR_FILES) else None
+
+    def _datanodes_down(self) -> list[str]:
+        return [service.name for service in self.lifecycle.look().not_running({"datanode"})]
 
     def _why_unreachable(self) -> ClusterError:
         time.sleep(daemons.DEATH_NOTICE_SECONDS)
         found = self.lifecycle.look()
-        if dead := found.not_running(readiness.FOR_FILES):
+        if dead := found.lacking(readiness.FOR_FILES):
             return daemons.death(self.engine, dead[0])
         if daemons.ran_out_of_disk(self.engine, found):
             return DiskFull()
+        if dead := found.not_running(readiness.FOR_FILES):
+            return daemons.death(self.engine, dead[0])
         return ClusterError("HDFS did not answer.", "`hdev doctor` checks the cluster, and `hdev up` repairs it.")

@@ -68,7 +68,7 @@ class DiskFull(ClusterError):
         self,
         problem: str = "Docker's disk is full.",
         cure: str = "Free some space: `hdev prune` removes old runs, `hdev rm` files, "
-        "and `docker system prune` what Docker left.",
+        "`hdev clean` unused images, and `docker system prune` what Docker left.",
     ) -> None:
         super().__init__(problem, cure)
 

@@ -1,7 +1,9 @@
 """The pytest fixtures. Every pytest run loads this module, so it imports the rest only when one is used."""
 
+import inspect
 import os
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +15,11 @@ if TYPE_CHECKING:
     from pytest_docker.plugin import Services
 
     from hdev import Cluster, Workspace
+    from hdev.turns import Turns
 
 _TOKEN = pytest.StashKey[str]()
+_GROUP = pytest.StashKey[str]()
+_TURNS = pytest.StashKey["Turns"]()
 _REPORTED_LINES = 50
 
 
@@ -27,6 +32,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     """One token names this run, in xdist's workers too."""
     config.stash[_TOKEN] = getattr(config, "workerinput", {}).get("hdev_token") or os.urandom(6).hex()
+    # A run that a test started must not wait for that test's turn to end.
+    config.stash[_GROUP] = f"pytest-{config.stash[_TOKEN]}" if "PYTEST_CURRENT_TEST" in os.environ else "pytest"
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -41,6 +48,27 @@ def _project_root(config: pytest.Config) -> Path:
     return (of_tests if of_tests.is_marked else Project.find(config.invocation_params.dir)).root
 
 
+def _turns(config: pytest.Config) -> "Turns":
+    from hdev.project import Project
+    from hdev.turns import Turns
+
+    if _TURNS not in config.stash:
+        config.stash[_TURNS] = Turns(Project(_project_root(config)), config.stash[_GROUP])
+    return config.stash[_TURNS]
+
+
+# Outermost, so that the wait for a turn does not count against a test's time limit.
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    """A test that takes `hadoop_cluster` itself may break it, so no other runs meanwhile."""
+    with ExitStack() as turn:
+        if isinstance(item, pytest.Function) and "hadoop_cluster" in item.fixturenames:
+            with suppress(HdevError):  # The fixture says so, as the test's own error.
+                turns, is_direct = _turns(item.config), "hadoop_cluster" in inspect.signature(item.function).parameters
+                turn.enter_context(turns.alone() if is_direct else turns.beside_others())
+        return (yield)
+
+
 @pytest.fixture(scope="session")
 def hadoop_cluster(pytestconfig: pytest.Config) -> Iterator["Cluster"]:
     """The project's cluster named `pytest`: one for the whole run, apart from the one used by hand."""
@@ -48,7 +76,7 @@ def hadoop_cluster(pytestconfig: pytest.Config) -> Iterator["Cluster"]:
         from hdev.shared_cluster import SharedCluster
     except ModuleNotFoundError as error:
         pytest.fail(f"hdev's fixtures need {error.name}. Install hdev with its `pytest` extra.", pytrace=False)
-    shared = SharedCluster(_project_root(pytestconfig), pytestconfig.stash[_TOKEN])
+    shared = SharedCluster(_project_root(pytestconfig), pytestconfig.stash[_TOKEN], _turns(pytestconfig))
     problem = ""
     try:
         try:
@@ -63,11 +91,13 @@ def hadoop_cluster(pytestconfig: pytest.Config) -> Iterator["Cluster"]:
 
 
 @pytest.fixture
-def hadoop(hadoop_cluster: "Cluster") -> Iterator["Workspace"]:
+def hadoop(hadoop_cluster: "Cluster", pytestconfig: pytest.Config) -> Iterator["Workspace"]:
     """`run`, `put`, `exec` and `hdfs`, in an HDFS folder of this test's own."""
-    hadoop_cluster.up()  # An earlier test may have broken it.
-    with hadoop_cluster.workspace() as own:
-        yield own
+    with _turns(pytestconfig).beside_others():
+        if not hadoop_cluster._faults:  # Another fixture may have asked for one.
+            hadoop_cluster.up()  # An earlier test may have broken it.
+        with hadoop_cluster.workspace() as own:
+            yield own
 
 
 @pytest.fixture(scope="session")
@@ -117,4 +147,4 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     if (root / ".hdev" / "pytest" / token).exists():
         from hdev.shared_cluster import SharedCluster
 
-        SharedCluster(root, token).finish(keep=config.getoption("hdev_keep"))
+        SharedCluster(root, token, _turns(config)).finish(keep=config.getoption("hdev_keep"))

@@ -13,6 +13,7 @@ from hdev.errors import UsageError, nearest
 IMAGE_PYTHON = "3.11"
 PROFILES = ("fast", "stock")
 MOST_NODES = 64
+USUAL_PORTS = {"hdfs": 9870, "yarn": 8088, "history": 19888, "rpc": 8020}
 
 # Each flag's value, and what hdev.toml said for that key when the flag was given.
 HeldFlags = dict[str, tuple[Any, Any]]
@@ -26,6 +27,8 @@ class Settings(msgspec.Struct, frozen=True):
     jobs: str = "jobs"
     profile: str = "fast"
     memory: str | None = None
+    images: str | None = None
+    ports: dict[str, Annotated[int, msgspec.Meta(ge=1, le=65535)]] = {}
     properties: dict[str, str] = {}
 
 
@@ -63,6 +66,24 @@ def check_python(version: str, where: str) -> None:
         raise UsageError(f"{where} cannot be {version!r}.", 'Choose "2.7", or "3.9" or later, such as "3.12".')
 
 
+def check_registry(place: str, where: str) -> None:
+    if not re.fullmatch(r"[a-zA-Z0-9][a-zA-Z0-9.-]*(:\d+)?(/[a-z0-9]+([._-]+[a-z0-9]+)*)*/?", place):
+        raise UsageError(
+            f"{where} cannot be {place!r}.",
+            "Give REGISTRY/PREFIX, such as registry.example.org/course: in small letters, with no https:// and no tag.",
+        )
+
+
+def _check_ports(ports: Mapping[str, int], where: str) -> None:
+    if unknown := [name for name in ports if name not in USUAL_PORTS]:
+        raise UsageError(
+            f"{where}: unknown port {unknown[0]}.",
+            f"{nearest(unknown[0], USUAL_PORTS)}They are {', '.join(USUAL_PORTS)}.",
+        )
+    if len(set(ports.values())) < len(ports):
+        raise UsageError(f"{where}: two of the ports have the same number.", "Give each its own.")
+
+
 def _by_key(values: Mapping[str, Any]) -> dict[str, Any]:
     properties = tomlfile.flatten(values.get("properties") or {}, "properties")
     plain = {key: value for key, value in values.items() if key != "properties" and value is not None}
@@ -90,6 +111,9 @@ def _checked(table: Mapping[str, Any], where: str) -> Settings:
         megabytes(settings.memory, f"{where}: memory")
     if settings.python is not None:
         check_python(settings.python, f"{where}: python")
+    if settings.images is not None:
+        check_registry(settings.images, f"{where}: images")
+    _check_ports(settings.ports, where)
     for name, value in settings.properties.items():
         if re.search(r"[\x00-\x08\x0b-\x1f]", name + value):
             raise UsageError(

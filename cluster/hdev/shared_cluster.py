@@ -6,6 +6,8 @@ A marker without any lock is what a killed run left.
 
 import os
 import shlex
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,21 +17,39 @@ from pytest_docker.plugin import Services, get_docker_services
 from hdev.cluster import Cluster
 from hdev.errors import HdevError, UsageError
 from hdev.project import Project
+from hdev.turns import Turns
 
 _USER = "pytest.user-"
+
+
+def for_shell(words: Sequence[str]) -> str:
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 @contextmanager
 def attached(cluster: Cluster, cleanup: Sequence[str] = ()) -> Iterator[Services]:
     # pytest-docker runs a shell and does not quote file names safely, so they are part of the command.
-    command = shlex.join(cluster.compose_command())
+    command = for_shell(cluster.compose_command())
     with get_docker_services(command, [], cluster.status().id or "", [], list(cleanup)) as services:
         yield services
 
 
+class ClusterOfTests(Cluster):
+    """Its faults reach no other process's test."""
+
+    def __init__(self, root: Path, turns: Turns) -> None:
+        super().__init__("pytest", project=root)
+        self._turns = turns
+
+    @contextmanager
+    def _fault(self, service: str, pause: bool) -> Iterator[None]:
+        with self._turns.alone(), super()._fault(service, pause):
+            yield
+
+
 class SharedCluster:
-    def __init__(self, root: Path, token: str) -> None:
-        self.cluster = Cluster("pytest", project=root)
+    def __init__(self, root: Path, token: str, turns: Turns) -> None:
+        self.cluster = ClusterOfTests(root, turns)
         self._project, self._token = Project(root), token
         self._own_name = f"{_USER}{token}-{os.getpid()}"
         self._own_lock = self._project.lock(self._own_name)

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from hdev import loopback, scratch, settings
 from hdev.connection import Connection
-from hdev.engine import daemons, readiness
-from hdev.errors import HdevError, UsageError, nearest
+from hdev.engine import daemons, jobs_mount, readiness
+from hdev.engine.lifecycle import ReadyCluster
+from hdev.errors import ClusterError, HdevError, UsageError
 from hdev.events import Note
 from hdev.executors import on_yarn
 from hdev.executors.session import LocalSurroundings, RunSession, Session, WorkerSession
@@ -28,7 +29,7 @@ from hdev.jobs.options import (
 )
 from hdev.jobs.sources import Hdfs, place
 from hdev.planning import planner
-from hdev.results import history, pruning, records
+from hdev.results import history, pruning, records, yarn_logs
 from hdev.results.parts import Parts
 from hdev.results.records import Run
 from hdev.results.result import Judge, Result
@@ -61,6 +62,19 @@ class Workspace:
 
         url = self._connection.ready().layout.address("hdfs")
         return InsecureClient(url, user="hadoop", root=self.home, session=loopback.local_session(), timeout=TIMEOUTS)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The variables with which a client on the host reaches HDFS, and has `home` for its own."""
+        cluster = self._connection.ready()
+        if not cluster.layout.rpc_address:
+            raise ClusterError("The cluster runs as an earlier hdev started it.", "`hdev up` updates it.")
+        return {
+            "HADOOP_CONF_DIR": str(self._lifecycle.client_settings(cluster)),
+            "HADOOP_USER_NAME": posixpath.basename(self.home),
+            "HDFS_URL": cluster.layout.rpc_address,
+            "WEBHDFS_URL": cluster.layout.address("hdfs", "localhost"),
+        }
 
     def put(
         self,
@@ -198,17 +212,20 @@ class Workspace:
         return [log for log in logs if log.text]
 
     def logs(self, name: str | None = None, *, tail: int | None = None, follow: bool = False) -> Iterator[str]:
-        """As text: the tasks' stderr of a run, the latest by default; or the log of a service."""
+        """As text: the tasks' stderr of a run (the latest by default) or any application, or a service's log."""
         found = self._lifecycle.look()
         if found.state == "absent":
             raise UsageError("There are no logs: this project has no cluster yet.", "`hdev run JOB` starts one.")
-        if services := [service for service in found.services.values() if name in (service.name, service.role)]:
+        if services := found.matching(name or ""):
             if not services[0].container or len(services) > 1:
                 raise UsageError(f"{name} is not one container.", "`hdev status` lists the services.")
             return daemons.log(self._engine, services[0].container, tail, follow)
         cluster = self._connection.ready()
         home = self._connection.home(cluster)
-        run = records.find(home, name, list(found.services))
+        application = yarn_logs.application_id(name or "")
+        if application and not any(application in run.application_ids for run in records.load_all(home)):
+            return yarn_logs.text(self._engine, cluster, application, tail, follow)
+        run = records.find(home, application or name, list(found.services))
         self._engine.listener(Note(f"Run {run.id} of {run.job}: {run.state}"))
         return history.log_text(self._engine, cluster.found.namenode, home, run, tail, follow)
 
@@ -256,12 +273,7 @@ class Workspace:
 
     def _exec_words(self, service: str) -> list[str]:
         cluster = self._connection.ready(())
-        services = cluster.found.services
-        chosen = next((found for found in services.values() if service in (found.name, found.role)), None)
-        if not chosen:
-            raise UsageError(
-                f"There is no service {service}.", f"{nearest(service, services)}There are {', '.join(services)}."
-            )
+        chosen = cluster.found.named(service)
         if chosen.state != "running":
             raise daemons.death(self._engine, chosen)
         if self.home != "/user/hadoop":
@@ -270,10 +282,17 @@ class Workspace:
             with suppress(HdevError):  # The command may be meant to mend HDFS.
                 for folder in filter(hdfs.status, ("/tmp", "/tmp/hadoop-yarn", "/tmp/hadoop-yarn/staging")):
                     hdfs.open_to_all(folder)
-        start = ["exec", f"--env=HADOOP_USER_NAME={posixpath.basename(self.home)}"]
+        start = ["exec", f"--env=HADOOP_USER_NAME={posixpath.basename(self.home)}", "--env=HDEV_SETTINGS="]
         if chosen.role in ("namenode", "nodemanager"):
-            start += [f"--user={cluster.layout.exec_user}", "--workdir=/app"]
+            owner = jobs_mount.owner(
+                self._engine, chosen.container or "", self._jobs_folder(cluster), cluster.layout.jobs_inode
+            )
+            start += [f"--user={owner}", "--workdir=/app"]
         return [*start, chosen.container or ""]
+
+    def _jobs_folder(self, cluster: ReadyCluster) -> Path:
+        applied = cluster.found.record.applied
+        return self._lifecycle.project.root / (applied.settings.jobs if applied else "jobs")
 
 
 def _flat(given: Sequence[Paths]) -> list[str]:

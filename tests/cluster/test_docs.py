@@ -1,5 +1,6 @@
 """The docs' Python examples run."""
 
+import re
 import subprocess
 import sys
 
@@ -20,7 +21,8 @@ def test_a_script(cli, source):
 @pytest.mark.parametrize("page", ["README.md", "docs/testing.md"])
 def test_the_tests(hadoop, page):
     names = {}
-    exec("\n".join(code_blocks(page, "python")), names)
+    # test_clients.py has Spark's, and tests/lifecycle the one that needs three datanodes.
+    exec("\n".join(block for block in code_blocks(page, "python") if not re.search(r"pyspark|stopped", block)), names)
     tests = [test for name, test in names.items() if name.startswith("test_")]
     assert tests
     for test in tests:

@@ -4,6 +4,9 @@ import json
 import os
 import re
 import shutil
+import socket
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +16,7 @@ import pytest
 import requests
 from playwright.sync_api import sync_playwright
 
+import host_clients
 from support import docker, eventually
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
@@ -41,11 +45,11 @@ def assert_no_link_names_a_container(page):
     assert [link for link in links if re.search(r"//(?!localhost)(?!\w+\.apache\.org)|manager-\d|node-\d", link)] == []
 
 
-def test_c14_only_the_gateway_publishes_and_only_on_loopback(hadoop_cluster):
+def test_c14_only_hdfs_and_the_gateway_publish_and_only_on_loopback(hadoop_cluster):
     for service in hadoop_cluster.status().services:
         published = json.loads(docker("inspect", "-f", "{{json .HostConfig.PortBindings}}", service.container)) or {}
         hosts = {binding["HostIp"] for bindings in published.values() for binding in bindings}
-        assert hosts == ({"127.0.0.1"} if service.role == "gateway" else set())
+        assert hosts == ({"127.0.0.1"} if service.role in ("gateway", "namenode", "datanode") else set())
 
 
 @pytest.mark.parametrize(
@@ -249,6 +253,51 @@ def test_c14_a_page_of_another_origin_can_neither_read_nor_write(hadoop, hadoop_
 
     page.goto(hadoop_cluster.urls.hdfs + "/explorer.html")  # The same attempts succeed from the cluster's own page.
     assert "window.leaked" in page.evaluate(attempts, bases)[0]
+
+
+def recorded_call(path):
+    """All that a real client sends to make a folder. It sends that without waiting for an answer."""
+    with socket.create_server(("127.0.0.1", 0)) as recorder:
+        script = f"import hdfs_native as h; h.Client('hdfs://127.0.0.1:{recorder.getsockname()[1]}').mkdirs({path!r})"
+        with subprocess.Popen([sys.executable, "-c", script]) as client, recorder.accept()[0] as connection:
+            sent = b""
+            while path.encode() not in sent:
+                sent += connection.recv(1 << 16)
+            client.kill()
+    return sent
+
+
+def test_a_page_can_do_nothing_with_the_ports_of_hdfs_own_protocol(hadoop, hadoop_cluster, page):
+    call, rpc = recorded_call(f"{hadoop.home}/made"), urlsplit(hadoop_cluster.urls.rpc).port
+    web = {urlsplit(getattr(hadoop_cluster.urls, name)).port for name in ("hdfs", "yarn", "history")}
+    ports = sorted(host_clients.published(hadoop_cluster) - web)
+    attempts = """async ([ports, call]) => {
+        const learnt = [], tried = request => request.then(answer => answer.text(), () => "");
+        for (const port of ports) {
+            const url = `://localhost:${port}/`, signal = () => AbortSignal.timeout(1000);
+            learnt.push(await tried(fetch("http" + url, {signal: signal()})));
+            for (const method of ["POST", "hrpc"]) {
+                const mode = method == "POST" ? "no-cors" : "cors";
+                const body = new Uint8Array(call);
+                learnt.push(await tried(fetch("http" + url, {method, mode, body, signal: signal()})));
+            }
+            learnt.push(await new Promise(done => Object.assign(
+                new WebSocket("ws" + url), {onopen: () => done("open"), onerror: () => done("")})));
+        }
+        return learnt.join("");
+    }"""
+    with ThreadingHTTPServer(("127.0.0.1", 0), BlankPage) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.goto(f"http://localhost:{server.server_port}/")
+        assert page.evaluate(attempts, [ports, list(call)]) == ""
+        server.shutdown()
+    assert len(ports) == 3
+    assert hadoop.ls() == []
+
+    with socket.create_connection(("127.0.0.1", rpc)) as program:  # The same bytes succeed with no HTTP before them.
+        program.sendall(call)
+        program.recv(1)
+    assert [entry.name for entry in hadoop.ls()] == ["made"]
 
 
 def test_open_prints_the_address(cli, hadoop_cluster):

@@ -70,7 +70,7 @@ def test_what_the_release_stored_opens_whole(cli, released):
     assert_whole()  # On the release's own containers.
     cli("up")
     assert_whole()
-    assert cli.json("status")["urls"] == urls
+    assert cli.json("status")["urls"].items() >= urls.items()
     assert cli.sh("hdfs getconf -confKey my.own; hdfs getconf -confKey dfs.blocksize").stdout == "kept\n16m\n"
     cli("get", "data", "back")
     assert tree(cli.folder / "back") == files | {"wide.txt": b"c\n"}

@@ -2,7 +2,9 @@
 
 import subprocess
 
+import pytest
 import typer.main
+from scripts.platforms.__main__ import PLATFORMS, table
 
 import hdev
 from hdev import settings
@@ -45,3 +47,14 @@ def test_the_settings_files_load_and_every_key_is_listed(tmp_path):
 def test_the_workflow_passes_actionlint():
     (workflow,) = code_blocks("docs/testing.md", "yaml")
     subprocess.run(["actionlint", "-"], input=workflow, text=True, check=True)
+
+
+@pytest.mark.parametrize("name", ["test.yml", "release.yml"])
+def test_our_own_workflows_pass_actionlint(name):
+    subprocess.run(["actionlint", ROOT / ".github/workflows" / name], check=True)
+
+
+def test_the_table_of_platforms_is_that_of_a_run_without_a_miss():
+    passed = {platform: dict.fromkeys(platform.checks) for platform in PLATFORMS}
+    assert missing("clusters.md", [table(passed)]) == []
+    assert "FAILED" in table({PLATFORMS[0]: {}})

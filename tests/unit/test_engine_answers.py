@@ -11,7 +11,7 @@ from hdev import ClusterError, UsageError, events
 from hdev.engine import host_network, readiness
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import Engine, failure
-from hdev.engine.inventory import ClusterLayout
+from hdev.engine.inventory import ClusterLayout, Inventory
 from hdev.project import Project
 
 
@@ -28,7 +28,7 @@ def answering():
     def layout(*answer):
         server.answer = answer
         ports = dict.fromkeys(("hdfs", "yarn", "history"), server.server_port)
-        return ClusterLayout("f", "fast", 1, 1, ports, "tag", "0:0", 1024, 2048, {})
+        return ClusterLayout("f", "fast", 1, 1, ports, "tag", 1024, 2048, {})
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
@@ -52,7 +52,7 @@ def test_any_other_failure_is_reported_at_once(answering, status, message):
 def test_a_wait_that_gives_up_names_the_last_failure(answering, monkeypatch):
     monkeypatch.setattr(readiness, "_PATIENCE_SECONDS", 0)
     with pytest.raises(ClusterError, match=r"Gave up waiting for HDFS.* answered 502: no such host"):
-        readiness.wait(Engine(events.ignore), "id", answering(502, "no such host"), readiness.FOR_FILES)
+        readiness.wait(Engine(events.ignore), Inventory("id"), answering(502, "no such host"), readiness.FOR_FILES)
 
 
 @pytest.mark.parametrize(

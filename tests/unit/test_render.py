@@ -1,3 +1,6 @@
+import base64
+import random
+import re
 import socket
 from pathlib import Path
 from xml.etree import ElementTree
@@ -7,18 +10,30 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hdev import UsageError
 from hdev.engine import daemons, host_network, ports, render, sizing
 from hdev.engine.docker_api import failure
 from hdev.engine.inventory import ClusterLayout
+from hdev.results import history
 
 TEXT = st.text(st.characters(exclude_categories=["Cs", "Cc", "Cn", "Zl", "Zp"]), min_size=1)
 
 
-def generated(profile="fast", folder="/p", **properties):
-    layout = ClusterLayout("f", profile, 2, 3, ports.INNER, "tag", "0:0", 1024, 2048, properties)
+def layout(profile="fast", own=None, **properties):
+    return ClusterLayout("f", profile, 2, 3, ports.usual(3), "tag", 1024, 2048, properties, own=own or {})
+
+
+def generated(profile="fast", folder="/p", own=None, **properties):
+    """The Compose file, and those that its containers unpack."""
     sizes = sizing.divide(None, 8000, 2, 3) if profile == "fast" else None
     labels = {"hdev.cluster": "id", "hdev.path": folder}
-    return render.files(render.Blueprint(layout, sizes, labels, labels, ["v"], Path("/g"), Path(folder), "1:1", None))
+    blueprint = render.Blueprint(
+        layout(profile, own, **properties), sizes, labels, labels, ["v"], Path(folder), "1:1", None
+    )
+    text = render.compose_file(blueprint)
+    packed = yaml.safe_load(text)["services"]["namenode"]["environment"]["HDEV_SETTINGS"]
+    unpacked = history.unpack(base64.b64decode(packed))
+    return {"compose.yaml": text} | {f"conf/{name}": data.decode() for name, data in unpacked.items()}
 
 
 def site(files, name):
@@ -63,9 +78,36 @@ def test_c12_the_open_file_limit_is_bounded():
 def test_ports_are_kept_while_free_and_never_taken_from_others():
     with socket.create_server(("127.0.0.1", 0)) as server:
         taken = server.getsockname()[1]
-        chosen = ports.choose({"hdfs": taken}, reserved={9870, 8088})
+        chosen = ports.choose(1, {"hdfs": taken}, {9870, 8088}, ports.is_free)
         assert set(chosen.values()).isdisjoint({taken, 9870, 8088})
-    assert ports.choose({"hdfs": taken}, reserved=())["hdfs"] == taken
+    assert ports.choose(1, {"hdfs": taken}, (), ports.is_free)["hdfs"] == taken
+
+
+def test_a_fixed_port_is_not_given_to_another_name():
+    chosen = ports.choose(2, {"rpc": 9870, "yarn": 9870}, (), lambda port: True)
+    assert (chosen["rpc"], chosen["hdfs"], chosen["yarn"], len(set(chosen.values()))) == (9870, 9871, 8088, 8)
+
+
+def test_e8_e9_no_option_that_selinux_or_a_snap_would_refuse():
+    services = yaml.safe_load(generated()["compose.yaml"])["services"].values()
+    for service in services:
+        has_bind = any(isinstance(volume, dict) for volume in service.get("volumes", ()))
+        assert service.get("security_opt") == (["label=disable"] if has_bind else None)
+
+
+def test_other_clients_get_the_users_properties_and_none_of_hdevs_classes():
+    files = generated(own={"app": True}, **{"dfs.replication": "3"})
+    inside = {name: text for name, text in files.items() if "for-own-services" in name}
+    on_host = {f"conf/{name}": text for name, text in render.for_the_host(layout(**{"dfs.replication": "3"})).items()}
+    assert site(inside, "for-own-services/hdfs-site.xml")["dfs.replication"].findtext("value") == "3"
+    assert site(on_host, "hdfs-site.xml")["dfs.replication"].findtext("value") == "3"
+    assert site(on_host, "core-site.xml")["fs.defaultFS"].findtext("value") == "hdfs://localhost:8020"
+    assert not re.search(r"hdev\.[A-Z]", "".join([*inside.values(), *on_host.values()]))
+
+
+def test_properties_that_do_not_fit_a_variable_are_refused():
+    with pytest.raises(UsageError, match="too long"):
+        generated(**{"my.own": random.Random(1).randbytes(60_000).hex()})
 
 
 def test_the_hosts_pip_index_is_passed_on_and_its_paths_are_not(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from hdev import ClusterError
+from hdev.storage.datanodes import Datanodes
 from hdev.storage.webhdfs import WebHdfs
 
 
@@ -16,14 +17,14 @@ def test_only_a_read_is_repeated_when_its_connection_is_closed():
         def answer(self):
             seen.append(self.command)
             if seen.count(self.command) > 1:
-                self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n[1]")
+                self.wfile.write(b'HTTP/1.0 200 OK\r\n\r\n{"SnapshottableDirectoryList": []}')
 
         do_GET = do_PUT = answer
 
     with HTTPServer(("127.0.0.1", 0), DropsTheFirst) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        hdfs = WebHdfs(f"http://127.0.0.1:{server.server_port}", "/", lambda: ClusterError("no answer"))
-        assert hdfs.read_json("/a") == [1]
+        hdfs = WebHdfs(f"http://127.0.0.1:{server.server_port}", "/", lambda: ClusterError("no answer"), Datanodes())
+        assert hdfs.with_snapshots() == []
         with pytest.raises(ClusterError, match="no answer"):
             hdfs.rename("/a", "/b")
         server.shutdown()

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 import hdev
-from hdev.cli import cluster_commands, file_commands, insight_commands, job_commands, job_flags, subjects
+from hdev.cli import cluster_commands, disk_commands, file_commands, insight_commands, job_commands, job_flags, subjects
 from hdev.cli.common import Invocation, Name, Verbose
 
 # More than the imports make. They leave no garbage, so looking for it would only delay the start.
@@ -28,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (job_commands, insight_commands, cluster_commands, file_commands):
+for commands in (job_commands, insight_commands, cluster_commands, disk_commands, file_commands):
     app.registered_commands += commands.app.registered_commands
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import hdev
-from hdev.cli.common import PASS_THROUGH, Json, Name, Properties, Verbose, invocation, pairs
+from hdev import wording
+from hdev.cli.common import PASS_THROUGH, Json, Name, Properties, Verbose, Yes, confirmed, invocation, pairs
 from hdev.errors import nearest
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ _PAGES = {"hdfs": "HDFS", "yarn": "YARN", "history": "History"}
 def _show_urls(status: "Status") -> None:
     for page, title in _PAGES.items():
         print(f"{title:<8} {getattr(status.urls, page)}")
+    if status.urls.rpc:
+        print(f"{'RPC':<8} {status.urls.rpc}")
 
 
 @app.command()
@@ -74,7 +77,7 @@ def destroy(
     cluster_id: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="From `hdev list`, for another project's.")
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Yes = False,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
@@ -89,10 +92,7 @@ def destroy(
         call.display.say(f"{status.project} has no cluster named {status.name}. `hdev list` shows all.")
         return
     what = f"the cluster {status.name} of {status.project}, with everything in its HDFS"
-    if not yes and not sys.stdin.isatty():
-        raise hdev.UsageError(f"This would remove {what}.", "There is no terminal to ask at, so confirm with --yes.")
-    if not yes and not typer.confirm(f"Remove {what}?", err=True):
-        call.display.say("Nothing was removed.")
+    if not confirmed(call, what, yes):
         return
     if cluster_id:
         hdev.destroy_cluster(cluster_id, call.display)
@@ -115,15 +115,29 @@ def status(context: typer.Context, json: Json = False, name: Name = None, verbos
         flags += [("-D", f"{key}={value}") for key, value in found.flags.get("properties", {}).items()]
         print(f"Flags of `up`, until `hdev up --reset`: {' '.join(map(shlex.join, flags))}", flush=True)
     if found.services:
-        rows = ((service.name, service.state, service.container or "") for service in found.services)
+        rows = ((service.name, service.health or service.state, service.container or "") for service in found.services)
         call.display.table(("Service", "State", "Container"), rows)
-    if found.state == "running":
+    if found.blocks and found.blocks.under_replicated:
+        none = f" {found.blocks.missing:,} of them cannot be read." if found.blocks.missing else ""
+        print(f"Under-replicated: {wording.counted(found.blocks.under_replicated, 'block')}.{none}")
+    if found.state in ("running", "degraded"):
         _show_urls(found)
-    else:
+    if found.state != "running":
         sys.stdout.flush()
         call.display.say(
             "`hdev doctor` says why, and `hdev up` repairs it." if found.state == "degraded" else "`hdev up` starts it."
         )
+
+
+@app.command()
+def env(context: typer.Context, json: Json = False, name: Name = None, verbose: Verbose = False) -> None:
+    """Print the variables for HDFS clients on this host: eval "$(hdev env)"."""
+    call = invocation(context)
+    variables = call.cluster().env
+    if json:
+        call.display.json(variables)
+    else:
+        call.display.lines(f"export {variable}={shlex.quote(value)}" for variable, value in variables.items())
 
 
 @app.command("list")
@@ -150,7 +164,7 @@ def list_clusters(context: typer.Context, json: Json = False, verbose: Verbose =
 
 @app.command()
 def doctor(context: typer.Context, name: Name = None, verbose: Verbose = False) -> None:
-    """Check Docker, memory, disk and each daemon."""
+    """Check Docker, memory, disk and each service."""
     call = invocation(context)
     healthy = True
     for check in call.cluster().doctor():
@@ -211,16 +225,3 @@ def compose(context: typer.Context, arguments: Words = None, name: Name = None) 
     """Run `docker compose` on the generated project."""
     call = invocation(context)
     raise typer.Exit(call.cluster().compose(arguments or ()))
-
-
-@app.command()
-def build(
-    context: typer.Context,
-    platform: Annotated[str | None, typer.Option(help="linux/amd64 or linux/arm64.")] = None,
-    verbose: Verbose = False,
-) -> None:
-    """Build the images only, and print their names."""
-    call = invocation(context)
-    names = call.cluster().build(platform)
-    call.display.finish()
-    print("\n".join(names))

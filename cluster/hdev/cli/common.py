@@ -1,5 +1,6 @@
 """What all commands share."""
 
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -47,12 +48,22 @@ Verbose = Annotated[
     bool, typer.Option("--verbose", "-v", callback=_set_verbose, help="Echo each Docker and Hadoop command.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Properties = Annotated[list[str] | None, typer.Option("-D", metavar="K=V", help="A Hadoop property. Repeatable.")]
 Encoding = Annotated[str | None, typer.Option(help="Convert text from this encoding to UTF-8.")]
 Raw = Annotated[bool, typer.Option("--raw", help="Keep every byte as it is.")]
 
 # Everything after the first word that is not hdev's own goes to the other program.
 PASS_THROUGH = {"ignore_unknown_options": True, "allow_interspersed_args": False}
+
+
+def confirmed(call: Invocation, removed: str, yes: bool) -> bool:
+    if not yes and not sys.stdin.isatty():
+        raise hdev.UsageError(f"This would remove {removed}.", "There is no terminal to ask at, so confirm with --yes.")
+    if not yes and not typer.confirm(f"Remove {removed}?", err=True):
+        call.display.say("Nothing was removed.")
+        return False
+    return True
 
 
 def pairs(items: list[str] | None, flag: str) -> dict[str, str]:

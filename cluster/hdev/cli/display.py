@@ -17,7 +17,7 @@ from hdev.events import Activity, Command, Event, Note, Progress
 if TYPE_CHECKING:
     import rich.progress
 
-_IN_BYTES = ("put", "get")
+_IN_BYTES = ("put", "get", "pull")
 # A shorter copy gets no bar, whose library takes longer to import than a small file takes to send.
 _BAR_SECONDS = 0.2
 

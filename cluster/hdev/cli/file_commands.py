@@ -20,7 +20,7 @@ def put(
     encoding: Encoding = None,
     raw: Raw = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace files that came from elsewhere, or empty a data set.")
+        bool, typer.Option("--force", help="Replace files that came from elsewhere, or remove every file.")
     ] = False,
     name: Name = None,
     verbose: Verbose = False,

@@ -188,13 +188,15 @@ def _show(display: Display, result: "Result", as_json: bool, by_task: bool = Fal
 @app.command()
 def logs(
     context: typer.Context,
-    which: Annotated[str | None, typer.Argument(metavar="[RUN|SERVICE]", help="Default: the latest run.")] = None,
+    which: Annotated[
+        str | None, typer.Argument(metavar="[RUN|APPLICATION|SERVICE]", help="Default: the latest run.")
+    ] = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing while it runs.")] = False,
     tail: Annotated[int | None, typer.Option(metavar="N", min=0, help="Only the last N lines of each log.")] = None,
     name: Name = None,
     verbose: Verbose = False,
 ) -> None:
-    """Show what a run's scripts wrote to stderr, or a daemon's log."""
+    """Show what a run's scripts wrote to stderr, or a service's log."""
     call = invocation(context)
     silent = True
     for text in call.cluster().logs(which, tail=tail, follow=follow):

@@ -9,8 +9,9 @@ COMMANDS = {
     "Running jobs": "run check runs export prune",
     "Seeing inside a run": "logs debug report",
     "Files in HDFS": "put get ls cat rm fs",
-    "The cluster": "up down destroy status list doctor open",
-    "Underneath": "exec compose build",
+    "The cluster": "up down destroy status list doctor open env",
+    "Images and disk": "build df clean",
+    "Underneath": "exec compose",
 }
 OPTIONS = {
     "Arguments": "job dir args",

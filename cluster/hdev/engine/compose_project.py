@@ -1,15 +1,18 @@
 """A cluster's generated Compose project, under `.hdev/`."""
 
+import json
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import msgspec
 
 from hdev.engine import inventory, volumes
-from hdev.engine.docker_api import Engine
+from hdev.engine.docker_api import Engine, failure
 from hdev.engine.inventory import ClusterLayout, Inventory
 from hdev.engine.wanted import OVERRIDE_FILE, Wanted
+from hdev.errors import UsageError
 from hdev.project import Project
 
 
@@ -35,19 +38,54 @@ class ComposeProject(msgspec.Struct, frozen=True):
             override.write_bytes(wanted.applied.override)
         else:
             override.unlink(missing_ok=True)
-        stamps = volumes.stamps(found)
+        stamps = volumes.stamps(self.engine, found)
         blueprint = render.Blueprint(
             layout=layout,
             sizes=wanted.sizes(self.engine),
             labels=self.owner,
             volume_labels=self.owner | stamps,
             volumes=volumes.names(layout.datanodes),
-            folder=self.folder,
             jobs=wanted.jobs,
             user=stamps[inventory.USER],
             python_bin=wanted.python.bin_folder,
         )
-        render.write(blueprint)
+        _replace(self.folder / "compose.yaml", render.compose_file(blueprint))
+
+    def write_for_the_host(self, layout: ClusterLayout) -> Path:
+        """Gives the folder, for a client's HADOOP_CONF_DIR."""
+        from hdev.engine import render
+
+        folder = self.project.generated("clusters", self.owner[inventory.NAME], "client")
+        for name, text in render.for_the_host(layout).items():
+            _replace(folder / name, text)
+        return folder
+
+    def own_services(self, found: Inventory, wanted: Wanted) -> dict[str, bool]:
+        """Those that the override adds, as `ClusterLayout.own` has them. It refuses an override that Compose would."""
+        if not wanted.applied.override:
+            return {}
+        daemons = inventory.daemon_roles(wanted.datanodes, wanted.applied.settings.workers)
+        outline = {
+            "services": {name: {"image": "hdev"} for name in daemons},
+            "volumes": {name: {} for name in volumes.names(wanted.datanodes)},
+        }
+        files = {"outline.json": json.dumps(outline).encode(), OVERRIDE_FILE: wanted.applied.override}
+        with tempfile.TemporaryDirectory(dir=self.folder) as drafts:
+            for name, data in files.items():
+                Path(drafts, name).write_bytes(data)
+            words = [*self._start(found), *(f"--file={Path(drafts, name)}" for name in files)]
+            done = self.engine.command([*words, "config", "--format=json"], stderr=subprocess.PIPE)
+        if done.returncode:
+            self.engine.require_plugin("compose")
+            said = done.stderr.replace(drafts + os.sep, "")
+            raise UsageError(
+                *failure(f"Compose refuses {OVERRIDE_FILE}", said, "Correct it. Nothing was changed.").args
+            )
+        return {
+            name: bool(service.get("healthcheck") or service.get("ports"))
+            for name, service in json.loads(done.stdout)["services"].items()
+            if name not in daemons and 0 not in (service.get("scale"), service.get("deploy", {}).get("replicas"))
+        }
 
     def words(self, found: Inventory) -> list[str]:
         """The start of a `docker compose` command line."""
@@ -55,10 +93,7 @@ class ComposeProject(msgspec.Struct, frozen=True):
         if not override.is_file() and not found.record.applied:  # An earlier hdev made no copy.
             override = self.project.root / OVERRIDE_FILE
         return [
-            "compose",
-            # Else COMPOSE_PROJECT_NAME, in the environment or the project's .env, would rename the cluster.
-            f"--project-name={found.id}",
-            f"--project-directory={self.project.root}",
+            *self._start(found),
             f"--file={self.folder / 'compose.yaml'}",
             # The project's .env is none of Compose's business, unless an override may refer to it.
             f"--file={override}" if override.is_file() else f"--env-file={os.devnull}",
@@ -66,3 +101,14 @@ class ComposeProject(msgspec.Struct, frozen=True):
 
     def up(self, found: Inventory, *words: str) -> "subprocess.CompletedProcess[str]":
         return self.engine.command([*self.words(found), "up", "--detach", *words])
+
+    def _start(self, found: Inventory) -> list[str]:
+        # Else COMPOSE_PROJECT_NAME, in the environment or the project's .env, would rename the cluster.
+        return ["compose", f"--project-name={found.id}", f"--project-directory={self.project.root}"]
+
+
+def _replace(path: Path, text: str) -> None:
+    if not path.is_file() or path.read_bytes() != text.encode():
+        draft = path.with_name(f"draft-{os.urandom(4).hex()}")
+        draft.write_bytes(text.encode())
+        draft.replace(path)

@@ -11,7 +11,7 @@ from typing import Any
 import requests
 
 from hdev.engine import volumes
-from hdev.engine.docker_api import NOT_LOCAL_CURE, Engine
+from hdev.engine.docker_api import Engine
 from hdev.engine.inventory import ClusterLayout, Inventory, Service
 from hdev.errors import ClusterError, DiskFull, tells_of_full_disk
 from hdev.loopback import local_session
@@ -83,6 +83,11 @@ class Daemons:
 
     def safe_mode(self) -> str:
         return str((self.bean("hdfs", "Hadoop:service=NameNode,name=NameNodeInfo") or {}).get("Safemode", ""))
+
+    def live_datanodes(self) -> dict[str, dict[str, Any]]:
+        """As the namenode believes, by their services' names."""
+        bean = self.bean("hdfs", "Hadoop:service=NameNode,name=NameNodeInfo")
+        return {name.partition(":")[0]: node for name, node in json.loads(bean["LiveNodes"]).items()} if bean else {}
 
     def nodes(self) -> list[dict[str, Any]]:
         bean = self.bean("yarn", "Hadoop:service=ResourceManager,name=RMNMInfo")
@@ -160,7 +165,7 @@ def ran_out_of_disk(engine: Engine, found: Inventory) -> bool:
 
 def death(engine: Engine, service: Service) -> ClusterError:
     """Why a service is not running."""
-    repair = f"`hdev up` repairs the cluster, and `hdev logs {service.name}` shows the daemon's log."
+    repair = f"`hdev up` repairs the cluster, and `hdev logs {service.name}` shows its log."
     if not service.container:
         return ClusterError(f"The {service.name} container is missing.", "`hdev up` repairs the cluster.")
     with engine.calling() as api:
@@ -178,8 +183,6 @@ def explain_exit(name: str, code: int, out_of_memory: bool, log_text: str, repai
             f"The {name} was killed because it ran out of memory.",
             "Give the cluster more with `hdev up --memory`, and Docker more if it has no more to give.",
         )
-    if code == 78:
-        return ClusterError("The Docker engine cannot see this project's folder.", NOT_LOCAL_CURE)
     if code in (0, 137, 143):
         return ClusterError(f"The {name} was {'killed' if code == 137 else 'stopped'} (exit code {code}).", repair)
     if tells_of_full_disk(last_start):

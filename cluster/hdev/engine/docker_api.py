@@ -1,6 +1,7 @@
 """The Docker engine: reaching it, and saying why it cannot be reached."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +13,7 @@ from urllib.parse import urlsplit
 import docker
 import requests
 from docker.constants import MINIMUM_DOCKER_API_VERSION
-from docker.context import ContextAPI
+from docker.context import Context, ContextAPI
 from docker.errors import APIError, DockerException
 
 from hdev.engine.conversation import Conversation
@@ -24,12 +25,22 @@ NOT_LOCAL_CURE = (
     "hdev needs an engine that shares this machine's folders and 127.0.0.1. "
     "Run hdev on the engine's own host, or choose a local engine with `docker context use`."
 )
+_UNSHARED_CURE = (
+    "Share the folder with Docker's virtual machine (Docker Desktop: Settings, Resources, File sharing; Colima: "
+    "`colima start --mount FOLDER:w`), or move the project under your home folder, which is shared by default. "
+    "If hdev itself runs in a container, run it on the engine's own host."
+)
 KILLED = 137
+# As Docker, Docker Desktop and Podman each put it.
+_UNSEEN = re.compile(r"(?i)source path does not exist: (.*)|mounts denied:(?:\s+the path (.*?) is not)?|statfs (.*): no")
+# As OpenSSL, apt, Java and Go each put it.
+_UNTRUSTED = re.compile(r"certificate.verif|pkix path|x509: |self.signed certificate|local issuer|unknownissuer")
 
 
 class Engine:
     def __init__(self, listener: Listener) -> None:
         self.listener = listener
+        self._standalone: dict[str, bool] = {}
 
     @cached_property
     def api(self) -> docker.APIClient:
@@ -89,6 +100,21 @@ class Engine:
     def rootless(self) -> bool:
         return any("rootless" in option for option in self.info.get("SecurityOptions") or [])
 
+    @property
+    def context_name(self) -> str:
+        return "default" if os.environ.get("DOCKER_HOST") else str(_context().Name)
+
+    def command_line(self, words: Sequence[str]) -> list[str]:
+        """Homebrew leaves Compose and buildx on the PATH, where `docker` does not look for its plugins."""
+        name = words[0]
+        if name in ("compose", "buildx") and name not in self._standalone:
+            self._standalone[name] = (
+                shutil.which(f"docker-{name}") is not None
+                and _version_of("docker", name) is None
+                and not re.match(r"docker-compose version 1\.", _version_of(f"docker-{name}") or "")
+            )
+        return [f"docker-{name}", *words[1:]] if self._standalone.get(name) else ["docker", *words]
+
     def require_plugin(self, name: str) -> None:
         if self.command([name, "version"]).returncode == 0:
             return
@@ -101,9 +127,10 @@ class Engine:
 
     def command(self, words: Sequence[str], **options: Any) -> "subprocess.CompletedProcess[str]":
         """Runs `docker`, with its output and errors together in `stdout`."""
-        self.listener(Command(("docker", *words)))
+        line = self.command_line(words)
+        self.listener(Command(tuple(line)))
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
-        return subprocess.run(["docker", *words], encoding="utf-8", errors="replace", check=False, **options)
+        return subprocess.run(line, encoding="utf-8", errors="replace", check=False, **options)
 
     def attach(self, words: Sequence[str]) -> int:
         """Runs `docker` on this process's own stdin, stdout and stderr."""
@@ -129,11 +156,12 @@ class Engine:
         return b"".join(out or b"" for out, _ in self.execute(container, words).stream())
 
     @contextmanager
-    def started(self, words: Sequence[str], env: Mapping[str, str] | None = None) -> Iterator[Any]:
+    def started(self, words: Sequence[str], env: Mapping[str, str] | None = None, **pipes: Any) -> Iterator[Any]:
         """A `docker` process with pipes for stdin and for all that it prints. `env` adds to hdev's own."""
-        self.listener(Command(("docker", *words)))
-        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        process = subprocess.Popen(["docker", *words], env={**os.environ, **(env or {})}, **pipes)
+        line = self.command_line(words)
+        self.listener(Command(tuple(line)))
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **pipes}
+        process = subprocess.Popen(line, env={**os.environ, **(env or {})}, **pipes)
         with suppress(BrokenPipeError), process:  # Closing stdin sends what is left, and it may have ended.
             try:
                 yield process
@@ -170,20 +198,25 @@ def failure(what: str, output: str, cure: str = "`hdev doctor` checks the usual 
     lowered = output.lower()
     if tells_of_full_disk(output):
         return DiskFull()
-    if "bind source path does not exist" in lowered or "mounts denied" in lowered:
-        return ClusterError(
-            "The Docker engine cannot see this project's folder: it is remote, hdev itself runs in a container, "
-            "or the folder is not shared with Docker's virtual machine.",
-            NOT_LOCAL_CURE,
-        )
+    if unseen := _UNSEEN.search(output):
+        return folder_unseen("".join(unseen.groups("")).strip())
     if "exec format error" in lowered:
         cure = "The engine cannot run that architecture. Install its emulator (qemu-user-static), or build natively."
     elif "address pool" in lowered:
         cure = "Docker has run out of networks. `hdev list` shows clusters that you could destroy."
-    elif "certificate" in lowered or "pkix" in lowered:
+    elif _UNTRUSTED.search(lowered):
         cure = "Behind a proxy that inspects HTTPS, set SSL_CERT_FILE to a bundle that holds its certificate."
     tail = "\n".join(f"  {line}" for line in without_passwords(output).strip().splitlines()[-15:])
     return ClusterError(f"{what}:\n{tail}", cure)
+
+
+def folder_unseen(path: object) -> ClusterError:
+    return ClusterError(f"The Docker engine cannot see this project's folder {path}".strip() + ".", _UNSHARED_CURE)
+
+
+def _version_of(*program: str) -> str | None:
+    done = subprocess.run([*program, "version"], capture_output=True, text=True, check=False)
+    return None if done.returncode else done.stdout
 
 
 def _client(version: str) -> docker.APIClient:
@@ -193,8 +226,10 @@ def _client(version: str) -> docker.APIClient:
 
 
 def _address() -> str:
-    if host := os.environ.get("DOCKER_HOST"):
-        return host
+    return os.environ.get("DOCKER_HOST") or str(_context().Host).replace("http+unix:", "unix:")
+
+
+def _context() -> Context:
     name = os.environ.get("DOCKER_CONTEXT")
     context = ContextAPI.get_context(name)
     if context is None:
@@ -202,4 +237,4 @@ def _address() -> str:
             f"The chosen Docker context {name or ''} does not exist.".replace("  ", " "),
             "`docker context ls` shows the choices, and `docker context use` picks one.",
         )
-    return str(context.Host).replace("http+unix:", "unix:")
+    return context

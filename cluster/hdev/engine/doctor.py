@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from hdev import settings, wording
-from hdev.engine import daemons, images, readiness, sizing, volumes
+from hdev.engine import images, own_services, readiness, sizing, volumes
 from hdev.engine.docker_api import Engine
 from hdev.engine.inventory import Inventory, Service
 from hdev.engine.lifecycle import Lifecycle
@@ -36,7 +36,7 @@ def examine(lifecycle: Lifecycle) -> Iterator[Check]:
         return
     for service in found.services.values():
         yield _check(service.name, _service, engine, service)
-    if found.state == "running":
+    if not found.lacking(readiness.EVERYTHING):
         yield _check("cluster", _usable, engine, found)
 
 
@@ -49,7 +49,7 @@ def _check(name: str, probe: Callable[..., str], *arguments: object) -> Check:
 
 def _plugin(engine: Engine, name: str) -> str:
     engine.require_plugin(name)
-    return f"`docker {name}` works"
+    return f"`{' '.join(engine.command_line([name]))}` works"
 
 
 def _memory(lifecycle: Lifecycle, found: Inventory) -> str:
@@ -91,13 +91,12 @@ def _volumes(found: Inventory) -> str:
 
 
 def _service(engine: Engine, service: Service) -> str:
-    if service.state != "running":
-        raise daemons.death(engine, service)
-    return "running"
+    own_services.require_sound(engine, service)
+    return service.health or service.state
 
 
 def _usable(engine: Engine, found: Inventory) -> str:
     if not found.layout:
         raise ClusterError("Another release of hdev started the cluster.", "`hdev up` updates it.")
-    readiness.wait(engine, found.id, found.layout, readiness.EVERYTHING)
-    return "HDFS is writable and YARN has its nodes"
+    readiness.wait(engine, found, found.layout, readiness.EVERYTHING)
+    return "HDFS is writable, and YARN can run jobs"

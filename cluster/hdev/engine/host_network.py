@@ -3,7 +3,7 @@
 import configparser
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -26,9 +26,21 @@ def certificates() -> Path | None:
     return Path(named) if named else None
 
 
-def maven_settings() -> Path | None:
+def maven_settings() -> str:
+    """Empty if there are none. Bytes that are not text pass through a variable unchanged."""
     path = Path.home() / ".m2" / "settings.xml"
-    return path if path.is_file() else None
+    text = os.fsdecode(path.read_bytes()) if path.is_file() else ""
+    if "\0" in text:
+        raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.")
+    return text
+
+
+def loopback_ports(requirements: Iterable[bytes] = ()) -> set[int]:
+    """Of this machine, as far as its proxies, its mirrors and those files name them."""
+    named = [os.environ[name] for name in proxy_variables() if name.lower() != "no_proxy"]
+    text = " ".join([*named, pip_settings(), maven_settings(), *map(os.fsdecode, requirements)])
+    found = re.findall(r"\b(?:127\.0\.0\.1|localhost)(?::|</host>\s*<port>)(\d+)", text)
+    return {port for port in map(int, found) if port < 1 << 16}
 
 
 def pip_settings() -> str:

@@ -1,5 +1,6 @@
 """What exists on the engine. Labels are hdev's only record of its clusters."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 from hdev.engine.docker_api import Engine
-from hdev.errors import UsageError
+from hdev.errors import UsageError, nearest
 from hdev.folder_identity import FolderIdentity
 from hdev.settings import HeldFlags, Settings, flag_values
 
@@ -30,6 +31,7 @@ COMPOSE_PROJECT = "com.docker.compose.project"
 COMPOSE_SERVICE = "com.docker.compose.service"
 COMPOSE_VOLUME = "com.docker.compose.volume"
 RECORD_VOLUME = "record-"
+OWN = "own"  # The role of a service that hdev.override.yaml adds.
 
 State = Literal["running", "degraded", "stopped", "absent"]
 
@@ -43,26 +45,36 @@ class ClusterLayout(msgspec.Struct, frozen=True):
     datanodes: int
     ports: dict[str, int]
     image_tag: str
-    exec_user: str
     task_mb: int
     largest_task_mb: int
     properties: dict[str, str]
     jobs_inode: int = 0
     record_volume: str = ""
+    # The user's services, and whether each must keep running. Another may end once its work is done.
+    own: dict[str, bool] = {}
 
-    def services(self) -> dict[str, str]:
-        """Each service's role, by its name."""
-        return {
-            "namenode": "namenode",
-            **{f"datanode-{number + 1}": "datanode" for number in range(self.datanodes)},
-            "resourcemanager": "resourcemanager",
-            **{f"nodemanager-{number + 1}": "nodemanager" for number in range(self.workers)},
-            "historyserver": "historyserver",
-            "gateway": "gateway",
-        }
+    def daemons(self) -> dict[str, str]:
+        return daemon_roles(self.datanodes, self.workers)
 
     def address(self, name: str, host: str = "127.0.0.1") -> str:
         return f"http://{host}:{self.ports[name]}"
+
+    @property
+    def rpc_address(self) -> str | None:
+        """None while the cluster runs as an earlier release started it."""
+        return f"hdfs://localhost:{self.ports['rpc']}" if "rpc" in self.ports else None
+
+
+def daemon_roles(datanodes: int, workers: int) -> dict[str, str]:
+    """By the services' names."""
+    return {
+        "namenode": "namenode",
+        **{f"datanode-{number + 1}": "datanode" for number in range(datanodes)},
+        "resourcemanager": "resourcemanager",
+        **{f"nodemanager-{number + 1}": "nodemanager" for number in range(workers)},
+        "historyserver": "historyserver",
+        "gateway": "gateway",
+    }
 
 
 class Applied(msgspec.Struct, frozen=True):
@@ -82,10 +94,25 @@ class Record(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Service:
+    """`state` is Docker's, or missing, or finished. Only the user's own services have a `health`."""
+
     name: str
     role: str
     state: str
     container: str | None
+    health: str | None = None
+
+    @property
+    def is_down(self) -> bool:
+        return self.state not in ("running", "finished")
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Those that have fewer copies than their files ask for, and those of them that have none."""
+
+    under_replicated: int
+    missing: int
 
 
 @dataclass(frozen=True)
@@ -94,6 +121,7 @@ class Urls:
     hdfs: str | None = None
     yarn: str | None = None
     history: str | None = None
+    rpc: str | None = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +134,7 @@ class Status:
     services: list[Service] = field(default_factory=list)
     urls: Urls = Urls()
     flags: dict[str, Any] = field(default_factory=dict)
+    blocks: Blocks | None = None
 
 
 @dataclass
@@ -183,13 +212,31 @@ class Inventory:
 
     @cached_property
     def services(self) -> dict[str, Service]:
-        expected = self.layout.services() if self.layout else {}
+        own = self.layout.own if self.layout else {}
+        expected = (self.layout.daemons() if self.layout else {}) | dict.fromkeys(own, OWN)
         services = {name: Service(name, role, "missing", None) for name, role in expected.items()}
-        for container in reversed(self.containers):
-            name, role = container["Labels"][COMPOSE_SERVICE], container["Labels"].get(ROLE)
-            if role:
-                services[name] = Service(name, role, container["State"], container["Names"][0].lstrip("/"))
+        for item in reversed(self.containers):
+            name, container = item["Labels"][COMPOSE_SERVICE], item["Names"][0].lstrip("/")
+            if role := item["Labels"].get(ROLE):
+                services[name] = Service(name, role, item["State"], container)
+            elif name in own or item["State"] == "running":  # `hdev compose` may have started one of a profile.
+                is_done = not own.get(name) and item["Status"].startswith("Exited (0)")
+                health = re.search(r"\((?:health: )?(starting|healthy|unhealthy)\)", item["Status"])
+                state = "finished" if is_done else item["State"]
+                services[name] = Service(name, OWN, state, container, health[1] if health else None)
         return services
+
+    def matching(self, name: str) -> list[Service]:
+        """The service of that name, or else those of that role."""
+        by_role = [service for service in self.services.values() if service.role == name]
+        return [self.services[name]] if name in self.services else by_role
+
+    def named(self, name: str) -> Service:
+        """For a role, one that runs."""
+        if not (matching := self.matching(name)):
+            known = self.services
+            raise UsageError(f"There is no service {name}.", f"{nearest(name, known)}There are {', '.join(known)}.")
+        return min(matching, key=lambda service: service.is_down)
 
     @property
     def namenode(self) -> str:
@@ -198,22 +245,38 @@ class Inventory:
 
     def not_running(self, roles: Collection[str] | None = None) -> list[Service]:
         """Of those roles, or of any."""
-        stopped = (service for service in self.services.values() if service.state != "running")
+        stopped = (service for service in self.services.values() if service.is_down)
         return [service for service in stopped if roles is None or service.role in roles]
+
+    def running(self, role: str) -> list[Service]:
+        return [service for service in self.services.values() if service.role == role and service.state == "running"]
+
+    def lacking(self, roles: Collection[str]) -> list[Service]:
+        """Those that do not run, where no other of the same role does either."""
+        return [service for service in self.not_running(roles) if not self.running(service.role)]
+
+    def ailing(self) -> list[Service]:
+        return [service for service in self.services.values() if service.is_down or service.health == "unhealthy"]
+
+    @property
+    def held_ports(self) -> set[int]:
+        live = (item for item in self.containers if item["State"] in ("running", "paused") and ROLE in item["Labels"])
+        return {port["PublicPort"] for item in live for port in item["Ports"] or () if port.get("PublicPort")}
 
     @property
     def state(self) -> State:
         if not self.containers and not self._data_volumes():
             return "absent"
-        if all(service.state not in ("running", "paused") for service in self.services.values()):
+        daemons = (service for service in self.services.values() if service.role != OWN)
+        if all(service.state not in ("running", "paused") for service in daemons):
             return "stopped"
-        return "degraded" if self.not_running() else "running"
+        return "degraded" if self.ailing() else "running"
 
     def status(self) -> Status:
         urls = Urls()
         if layout := self.layout:
-            pages = {name: layout.address(name, "localhost") for name in layout.ports}
-            urls = Urls(webhdfs=pages["hdfs"], **pages)
+            pages = {name: layout.address(name, "localhost") for name in ("hdfs", "yarn", "history")}
+            urls = Urls(webhdfs=pages["hdfs"], rpc=layout.rpc_address, **pages)
         profile = layout.profile if layout else None
         services, flags = list(self.services.values()), flag_values(self.flags)
         return Status(self.label(NAME), self.id, self.label(PATH), self.state, profile, services, urls, flags)

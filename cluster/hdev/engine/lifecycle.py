@@ -3,14 +3,15 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from hdev import settings, wording
-from hdev.engine import daemons, inventory, ownership, ports, readiness, record_keeping, starting, stopping, wanted
+from hdev.engine import inventory, ownership, readiness, record_keeping, repairing, starting, stopping, wanted
 from hdev.engine.compose_project import ComposeProject
-from hdev.engine.docker_api import Engine, failure
+from hdev.engine.docker_api import Engine
 from hdev.engine.inventory import ClusterLayout, Inventory, ReadyCluster
 from hdev.engine.preview import Preview
 from hdev.engine.running_jobs import RunningJobs
@@ -23,8 +24,8 @@ from hdev.settings import Settings
 
 __all__ = ["Lifecycle", "Preview", "ReadyCluster"]
 
-# Nothing else holds state about these, so they can be started beside running daemons.
-_INDEPENDENT = {"gateway", "historyserver"}
+# While one of each of these runs, whatever else has died can be started beside them.
+_CORE = readiness.FOR_JOBS - {"gateway"}
 
 
 class Lifecycle:
@@ -53,7 +54,7 @@ class Lifecycle:
         return chosen if is_applied else self._preview(chosen, found).settings
 
     def ensure(self, given: Mapping[str, Any], roles: Collection[str]) -> ReadyCluster:
-        """The cluster as it runs, or started as it last ran. A daemon that died is reported, not hidden.
+        """The cluster as it runs, or started as it last ran. A role that has no living daemon is an error.
 
         No roles stand for a command in a container, which also needs the jobs folder.
         """
@@ -87,16 +88,26 @@ class Lifecycle:
         self._refuse_bad_settings_of_a_new_cluster(given)
         with self._locked() as found:
             target = wanted.from_files(self.engine, self.project, found, {} if reset else found.flags, given)
-            found = self._unpause(found)
             if layout := found.live_layout:
-                unchanged, dead = layout.fingerprint == target.fingerprint, found.not_running()
-                only_independent = unchanged and all(service.role in _INDEPENDENT for service in dead)
-                if dead and (only_independent or (not force and self._jobs.names(found))):
-                    found = self._start_the_dead(found, layout)
-                if unchanged and not found.not_running():
+                unchanged = layout.fingerprint == target.fingerprint
+                if unchanged:
                     self._compose().write(found, target, layout)
+                found = self._repair(found, layout, unchanged, force)
+                if unchanged and not found.not_running(readiness.EVERYTHING):
                     return self._use(self._keep(found, target), layout, readiness.EVERYTHING)
             return self._start(found, target, force)
+
+    def revive(self, name: str) -> Inventory:
+        """Brings one service back, and leaves any other that is down."""
+        with self._locked() as found:
+            if (layout := found.live_layout) and found.services[name].is_down:
+                found = repairing.revive(self._compose(), found, layout, [found.services[name]])
+            if not layout or found.services[name].is_down:
+                return self._start(found, self._as_before(found), force=True).found
+            return found
+
+    def client_settings(self, cluster: ReadyCluster) -> Path:
+        return self._compose().write_for_the_host(cluster.layout)
 
     def adopt(self, cluster_id: str) -> None:
         self._ownership.adopt(cluster_id, self.name)
@@ -118,8 +129,8 @@ class Lifecycle:
             compose = self._compose()
             if not found.live_layout:
                 target = self._as_before_or_given(found, given)
-                chosen = starting.choose_ports(self.engine, found)
-                compose.write(found, target, target.layout(self.engine, chosen, found.record_volume))
+                chosen, own = starting.choose_ports(compose, found, target), compose.own_services(found, target)
+                compose.write(found, target, target.layout(self.engine, chosen, found.record_volume, own))
             elif not compose.is_written:
                 compose.write(found, self._as_before(found), found.live_layout)
             return compose.words(found)
@@ -174,34 +185,24 @@ class Lifecycle:
         return record_keeping.keep(self.engine, found, self._ownership.labels(self.name), record)
 
     def _use(self, found: Inventory, layout: ClusterLayout, roles: Collection[str]) -> ReadyCluster:
-        if dead := found.not_running(roles):
-            raise daemons.death(self.engine, dead[0])
         if roles:
-            readiness.wait(self.engine, found.id, layout, roles)
+            readiness.wait(self.engine, found, layout, roles)
         return ReadyCluster(found, layout)
 
     def _start(self, found: Inventory, target: Wanted, force: bool = False) -> ReadyCluster:
         return starting.Start(self._compose(), found, target, None if force else self._jobs).run()
 
-    def _start_the_dead(self, found: Inventory, layout: ClusterLayout) -> Inventory:
-        """Beside the living, and as they were started. That needs the gateway's ports."""
-        dead = [service.name for service in found.not_running()]
-        if "gateway" in dead and not all(map(ports.is_free, layout.ports.values())):
-            return found
-        self.engine.listener(Note(f"Repairing the cluster of {self.project.root}: starting {wording.some(dead)}"))
-        compose = self._compose()
-        compose.write(found, self._as_before(found), layout)
-        if (done := compose.up(found, "--no-deps", *dead)).returncode:
-            raise failure(f"Docker Compose could not start {wording.some(dead)}", done.stdout)
-        return self.look()
-
-    def _unpause(self, found: Inventory) -> Inventory:
-        paused = [item["Id"][:12] for item in found.containers if item["State"] == "paused"]
-        if not paused:
-            return found
-        if (done := self.engine.command(["unpause", *paused])).returncode:
-            raise failure("Docker could not wake the paused containers", done.stdout)
-        return self.look()
+    def _repair(self, found: Inventory, layout: ClusterLayout, unchanged: bool, force: bool) -> Inventory:
+        """What can be done short of a restart."""
+        if paused := [service for service in found.services.values() if service.state == "paused"]:
+            found = repairing.revive(self._compose(), found, layout, paused)
+        # A missing container can only be made anew from today's files.
+        ailing = [service for service in found.ailing() if service.container or unchanged]
+        if ailing and ((unchanged and not found.lacking(_CORE)) or (not force and self._jobs.names(found))):
+            names = wording.some(service.name for service in ailing)
+            self.engine.listener(Note(f"Repairing the cluster of {self.project.root}: starting {names}"))
+            return repairing.revive(self._compose(), found, layout, ailing)
+        return found
 
     def _jobs_folder_is_stale(self, found: Inventory, layout: ClusterLayout) -> bool:
         """True if the containers hold a folder that has since been replaced."""

@@ -1,26 +1,46 @@
-"""Chooses the host's ports for the gateway."""
+"""Chooses the ports that a cluster publishes on the host."""
 
 import errno
 import socket
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from hdev.errors import ClusterError
+from hdev.settings import USUAL_PORTS
 
-INNER = {"hdfs": 9870, "yarn": 8088, "history": 19888}
+# Not Hadoop's usual ones: inside its container, a datanode listens on the others' published ports beside its own.
+_BLOCKS, _CALLS = 21000, 22000
 
 
-def choose(kept: Mapping[str, int], reserved: Collection[int]) -> dict[str, int]:
-    """The ports that the cluster had if they are free; else Hadoop's usual ones, or the next above."""
-    chosen: dict[str, int] = {}
-    for name, usual in INNER.items():
-        candidates = [port for port in range(usual, usual + 500) if port not in reserved]
-        if name in kept:
-            candidates.insert(0, kept[name])
-        port = next((port for port in candidates if port not in chosen.values() and is_free(port)), None)
-        if port is None:
-            raise ClusterError(f"No port is free from {usual} up.", "`hdev list` shows clusters that hold ports.")
-        chosen[name] = port
-    return chosen
+def usual(datanodes: int) -> dict[str, int]:
+    numbers = range(1, datanodes + 1)
+    blocks = {f"datanode-{number}": _BLOCKS + number for number in numbers}
+    return USUAL_PORTS | blocks | {f"datanode-{number}-calls": _CALLS + number for number in numbers}
+
+
+def published_by(service: str) -> dict[str, int]:
+    """Each port inside its container, by the name of the host's."""
+    if service.startswith("datanode-"):
+        return {service: 9866, f"{service}-calls": 9867}
+    if service == "gateway":
+        return {name: USUAL_PORTS[name] for name in ("hdfs", "yarn", "history")}
+    return {"rpc": 8021} if service == "namenode" else {}
+
+
+def choose(
+    datanodes: int, preferred: Mapping[str, int], reserved: Collection[int], is_usable: Callable[[int], bool]
+) -> dict[str, int]:
+    """The preferred ports where they can be had; else the usual ones, or the next above that are not reserved."""
+    wanted, chosen = usual(datanodes), dict[str, int]()
+    for name, port in preferred.items():
+        if name in wanted and port not in chosen.values() and is_usable(port):
+            chosen[name] = port
+    for name, first in wanted.items():
+        if name not in chosen:
+            open_ports = (port for port in range(first, first + 1000) if port not in (*reserved, *chosen.values()))
+            chosen[name] = next(filter(is_usable, open_ports), 0)
+        if not chosen[name]:
+            raise ClusterError(f"No port is free from {first} up.", "`hdev list` shows clusters that hold ports.")
+    return {name: chosen[name] for name in wanted}
 
 
 def is_free(port: int) -> bool:

@@ -12,7 +12,7 @@ from typing import IO
 from docker.errors import APIError, NotFound
 
 from hdev import bundled
-from hdev.engine import host_network, images
+from hdev.engine import host_network, images, relay
 from hdev.engine.docker_api import Engine, failure
 from hdev.errors import UsageError
 from hdev.events import Activity, Command, Note
@@ -31,8 +31,9 @@ def provide(engine: Engine, project: Project, cluster_id: str, image_tag: str, p
     """Installs what is missing. The host keeps a copy, so that a new cluster downloads nothing."""
     if not python.parts() or _is_present(engine, f"{cluster_id}-namenode-1", python):
         return
-    cache = _cache_folder() / image_tag.rpartition("-")[2]
-    with project.lock(f"{cluster_id}.pythons"):
+    cache = cache_folder() / image_tag.rpartition("-")[2]
+    image, named = images.name("nodemanager", image_tag), host_network.loopback_ports(python.requirements.values())
+    with project.lock(f"{cluster_id}.pythons"), relay.of_ports(engine, image, named):
         remove_installers(engine, cluster_id)
         for folder, what in python.parts().items():
             saved = cache / f"{folder}.tar"
@@ -51,7 +52,7 @@ def remove_installers(engine: Engine, cluster_id: str) -> None:
                     api.wait(left["Id"], timeout=60, condition="removed")
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hdev" / "pythons"
 
 
@@ -73,7 +74,6 @@ def _install(engine: Engine, cluster_id: str, tag: str, python: Python, folder: 
     container = f"{cluster_id}-installer"
     request = _request(python)
     words = ["run", "--rm", "--interactive", "--init", "--log-driver=none", f"--name={container}"]
-    # The host's network reaches a proxy or an index that listens on 127.0.0.1.
     words += [
         f"--label={INSTALLER}={cluster_id}",
         "--user=0",

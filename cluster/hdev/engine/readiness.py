@@ -2,12 +2,14 @@
 
 import re
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+from functools import partial
 
 from hdev.engine import daemons, inventory
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import NOT_LOCAL_CURE, Engine
-from hdev.engine.inventory import ClusterLayout
+from hdev.engine.inventory import ClusterLayout, Inventory, Service
 from hdev.errors import ClusterError, DiskFull, tells_of_full_disk
 from hdev.events import Activity
 
@@ -21,8 +23,10 @@ _BLOCK_REPORT_SECONDS = 20
 
 
 class _Wait:
-    def __init__(self, engine: Engine, cluster_id: str, layout: ClusterLayout, roles: Collection[str]) -> None:
-        self.engine, self.cluster_id, self.layout, self.roles = engine, cluster_id, layout, roles
+    """For the nodes that run at its start. It ends if one of those dies."""
+
+    def __init__(self, engine: Engine, found: Inventory, layout: ClusterLayout, roles: Collection[str]) -> None:
+        self.engine, self.found, self.layout, self.roles = engine, found, layout, roles
         self.daemons = Daemons(layout)
         self.started = time.monotonic()
         self.blocks_missing_since: float | None = None
@@ -32,8 +36,8 @@ class _Wait:
         while not ready():
             if rounds == 0:
                 self.engine.listener(Activity(f"Waiting for {what}"))
-            if rounds % 4 == 3 and (dead := inventory.look(self.engine, self.cluster_id).not_running(self.roles)):
-                raise daemons.death(self.engine, dead[0])
+            if rounds % 4 == 3:
+                self._require_alive()
             if time.monotonic() - self.started > _PATIENCE_SECONDS:
                 raise ClusterError(
                     f"Gave up waiting for {what} after {_PATIENCE_SECONDS} s. {self.daemons.last_failure}".rstrip(),
@@ -41,6 +45,12 @@ class _Wait:
                 )
             rounds += 1
             time.sleep(0.1)
+
+    def _require_alive(self) -> None:
+        known = {service.name for service in self.found.not_running()}
+        for service in inventory.look(self.engine, self.found.id).not_running(self.roles):
+            if service.name not in known:
+                raise daemons.death(self.engine, service)
 
     def gateway(self) -> bool:
         if self.daemons.gateway_answers():
@@ -55,7 +65,12 @@ class _Wait:
 
     def hdfs(self) -> bool:
         state = self.daemons.file_system()
-        if not state or state["NumLiveDataNodes"] < self.layout.datanodes or not state["CapacityTotal"]:
+        running = len(self.found.running("datanode"))
+        if not state or state["NumLiveDataNodes"] < running or not state["CapacityTotal"]:
+            return False
+        # On the fast profile nothing times out, so a write would wait on a paused node that HDFS takes for alive.
+        has_paused = any(service.state == "paused" for service in self.found.not_running({"datanode"}))
+        if has_paused and self.layout.profile == "fast" and state["NumLiveDataNodes"] > running:
             return False
         if state["FSState"] == "Operational":
             return self.daemons.make_home()
@@ -80,11 +95,28 @@ class _Wait:
         for node in nodes:
             if node["State"] == "UNHEALTHY":
                 raise unhealthy(node["HostName"], node["HealthReport"])
-        return sum(node["State"] == "RUNNING" for node in nodes) >= self.layout.workers
+        return sum(node["State"] == "RUNNING" for node in nodes) >= len(self.found.running("nodemanager"))
+
+    def datanode_reported(self, name: str, since: float) -> bool:
+        node = self.daemons.live_datanodes().get(name)
+        return node is not None and node["lastContact"] + 1 <= time.monotonic() - since
+
+    def nodemanager_reported(self, service: Service) -> bool:
+        with self.engine.calling() as api:
+            started = datetime.fromisoformat(api.inspect_container(service.container or "")["State"]["StartedAt"])
+        own = (node for node in self.daemons.nodes() if node["HostName"] == service.name)
+        return any(node["LastHealthUpdate"] / 1000 >= started.timestamp() for node in own)
+
+    def blocks_reported(self, give_up: float) -> bool:
+        state = self.daemons.bean("hdfs", "Hadoop:service=NameNode,name=FSNamesystem")
+        return bool(state and not state["MissingBlocks"]) or time.monotonic() > give_up
 
 
-def wait(engine: Engine, cluster_id: str, layout: ClusterLayout, roles: Collection[str]) -> None:
-    waiting = _Wait(engine, cluster_id, layout, roles)
+def wait(engine: Engine, found: Inventory, layout: ClusterLayout, roles: Collection[str]) -> None:
+    """A node that is down does not stand in the way while another of its role runs."""
+    if lacking := found.lacking(roles):
+        raise daemons.death(engine, lacking[0])
+    waiting = _Wait(engine, found, layout, roles)
     if "historyserver" in roles or not waiting.hdfs():
         waiting.until("the gateway", "gateway", waiting.gateway)
         waiting.until("HDFS", "namenode", waiting.hdfs)
@@ -92,6 +124,25 @@ def wait(engine: Engine, cluster_id: str, layout: ClusterLayout, roles: Collecti
         waiting.until("YARN", "resourcemanager", waiting.yarn)
     if "historyserver" in roles:
         waiting.until("the history server", "historyserver", waiting.daemons.history_answers)
+
+
+def wait_for_return(
+    engine: Engine, found: Inventory, layout: ClusterLayout, services: Sequence[Service], since: float
+) -> None:
+    """For daemons that were started beside the others. Their masters may not have noticed that they were away."""
+    roles = EVERYTHING - {service.role for service in found.lacking(EVERYTHING)}
+    if "resourcemanager" not in roles:
+        roles -= {"nodemanager"}
+    wait(engine, found, layout, roles)
+    waiting = _Wait(engine, found, layout, roles)
+    for service in services:
+        if service.role == "datanode":
+            waiting.until(service.name, service.name, partial(waiting.datanode_reported, service.name, since))
+        elif service.role == "nodemanager" and service.role in roles:
+            waiting.until(service.name, service.name, partial(waiting.nodemanager_reported, service))
+    if any(service.role == "datanode" for service in services) and not found.not_running({"datanode"}):
+        give_up = time.monotonic() + _BLOCK_REPORT_SECONDS
+        waiting.until("the datanodes' blocks", "namenode", partial(waiting.blocks_reported, give_up))
 
 
 def unhealthy(node: str, report: str) -> ClusterError:

@@ -1,8 +1,10 @@
 """Generates the Compose project: a pure function of the blueprint."""
 
+import base64
 import json
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from hdev import bundled
 from hdev.engine import images, inventory, ports
 from hdev.engine.inventory import ClusterLayout
 from hdev.engine.sizing import DISK_FLOOR_MB, Sizes
+from hdev.errors import UsageError
 from hdev.planning import tuning
 
 _SITE_FILES = (
@@ -34,6 +37,9 @@ _HEALTH_PORTS = {
 # A daemon must be able to look up its master's name when it starts.
 _NEEDS = {"datanode": "namenode", "historyserver": "namenode", "nodemanager": "resourcemanager"}
 _PATH = "/opt/hadoop/bin:/opt/hadoop/sbin:/opt/java/bin:/usr/local/bin:/usr/bin:/bin"
+_MOST_IN_A_VARIABLE = 130_000  # Linux allows 128 KiB.
+
+Properties = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -43,14 +49,80 @@ class Blueprint:
     labels: dict[str, str]
     volume_labels: dict[str, str]
     volumes: list[str]
-    folder: Path
     jobs: Path
     user: str
     python_bin: str | None
 
 
-def files(blueprint: Blueprint) -> dict[str, str]:
-    """The content of each generated file, by its name under the blueprint's folder."""
+def compose_file(blueprint: Blueprint) -> str:
+    layout = blueprint.layout
+    settings = {name: text.encode() for name, text in settings_files(layout, blueprint.sizes).items()}
+    packed = base64.b64encode(bundled.packed(settings)).decode()
+    if len(packed) > _MOST_IN_A_VARIABLE:
+        raise UsageError(
+            "The cluster's properties are too long: about 40 kB of them fit.",
+            "Move long values to the job that needs them, in job.toml.",
+        )
+    return _render(
+        "compose.yaml",
+        layout,
+        cluster_id=blueprint.labels[inventory.CLUSTER],
+        user=blueprint.user,
+        jobs=str(blueprint.jobs),
+        packed_settings=packed,
+        services=[_service(blueprint, name, role) for name, role in layout.daemons().items()],
+        volumes=[*blueprint.volumes, *filter(None, [layout.record_volume])],
+        volume_labels=blueprint.volume_labels,
+    )
+
+
+def settings_files(layout: ClusterLayout, sizes: Sizes | None) -> dict[str, str]:
+    """What each container unpacks as it starts."""
+    stock, own = _profile("stock", layout, sizes), _own(layout)
+    tuned = _profile("fast", layout, sizes) if layout.profile == "fast" else {}
+    # A user's service has neither hdev's classes nor its tuned images.
+    plain = {name: entry for name, entry in stock.items() if "hdev." not in name + entry[0]}
+    return {
+        **{name: _render(name, layout) for name in ("hadoop-env.sh", "gateway.conf")},
+        **_site_files(layout, stock | tuned | own),
+        **{f"for-own-services/{name}": text for name, text in _site_files(layout, plain | own).items()},
+    }
+
+
+def for_the_host(layout: ClusterLayout) -> dict[str, str]:
+    """The files of an HDFS client's HADOOP_CONF_DIR."""
+    stock = _profile("stock", layout, None)
+    properties = {name: entry for name, entry in stock.items() if name.startswith(("dfs.replication", "dfs.client."))}
+    properties |= {name: entry for name, entry in _own(layout).items() if name.startswith(("dfs.", "fs.", "io."))}
+    properties["fs.defaultFS"] = [layout.rpc_address or "", "The namenode's published port."]
+    return _site_files(layout, properties)
+
+
+def site_file(property_name: str) -> str:
+    return next(file_name for prefix, file_name in _SITE_FILES if property_name.startswith(prefix))
+
+
+def _site_files(layout: ClusterLayout, properties: Properties) -> dict[str, str]:
+    by_file: dict[str, Properties] = {}
+    for name, entry in properties.items():
+        by_file.setdefault(site_file(name), {})[name] = entry
+    return {file_name: _render("site.xml", layout, properties=own) for file_name, own in by_file.items()}
+
+
+def _profile(name: str, layout: ClusterLayout, sizes: Sizes | None) -> Properties:
+    return tomllib.loads(_render(f"{name}.toml", layout, sizes=sizes, disk_floor_mb=DISK_FLOOR_MB))
+
+
+def _own(layout: ClusterLayout) -> Properties:
+    return {name: [value, "Set by this project."] for name, value in layout.properties.items()}
+
+
+def _render(name: str, layout: ClusterLayout, **values: Any) -> str:
+    return _templates().get_template(f"{name}.j2").render({**msgspec.structs.asdict(layout), **values})
+
+
+@cache
+def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(bundled.folder("compose")),
         undefined=jinja2.StrictUndefined,
@@ -59,70 +131,10 @@ def files(blueprint: Blueprint) -> dict[str, str]:
     )
     # JSON is YAML, and Compose reads `$$` as a dollar sign.
     templates.filters["yaml"] = lambda value: json.dumps(value, ensure_ascii=False).replace("$", "$$")
-    layout = blueprint.layout
-    uid, gid = map(int, blueprint.user.split(":"))
-    owner_uid, owner_gid = map(int, layout.exec_user.split(":"))
-    shared = {
-        **msgspec.structs.asdict(layout),
-        "uid": uid,
-        "gid": gid,
-        "owner_uid": owner_uid,
-        "owner_gid": owner_gid,
-        "sizes": blueprint.sizes,
-        "disk_floor_mb": DISK_FLOOR_MB,
-    }
-
-    def render(name: str, **values: Any) -> str:
-        return templates.get_template(f"{name}.j2").render({**shared, **values})
-
-    properties = tomllib.loads(render("stock.toml"))
-    if layout.profile == "fast":
-        properties |= tomllib.loads(render("fast.toml"))
-    properties |= {name: [value, "Set by this project."] for name, value in layout.properties.items()}
-
-    generated = {f"conf/{name}": render(name) for name in ("hadoop-env.sh", "gateway.conf", "passwd", "group")}
-    for _, file_name in _SITE_FILES:
-        own = {name: entry for name, entry in properties.items() if site_file(name) == file_name}
-        generated[f"conf/{file_name}"] = render("site.xml", properties=own)
-    # Compose does not look inside mounted files, so their hash makes it notice a change.
-    settings_hash = bundled.digest({name: text.encode() for name, text in generated.items()})
-
-    conf = blueprint.folder / "conf"
-    generated["compose.yaml"] = render(
-        "compose.yaml",
-        cluster_id=blueprint.labels[inventory.CLUSTER],
-        services=[_service(blueprint, name, role, settings_hash) for name, role in layout.services().items()],
-        inner_ports=ports.INNER,
-        volumes=[*blueprint.volumes, *filter(None, [layout.record_volume])],
-        volume_labels=blueprint.volume_labels,
-        binds={
-            "settings": (str(conf), "/etc/hdev", True),
-            "passwd": (str(conf / "passwd"), "/etc/passwd", True),
-            "group": (str(conf / "group"), "/etc/group", True),
-            "jobs": (str(blueprint.jobs), "/app", False),
-        },
-    )
-    return generated
+    return templates
 
 
-def site_file(property_name: str) -> str:
-    return next(file_name for prefix, file_name in _SITE_FILES if property_name.startswith(prefix))
-
-
-def write(blueprint: Blueprint) -> None:
-    conf = blueprint.folder / "conf"
-    conf.mkdir(exist_ok=True)
-    conf.chmod(0o755)  # Whatever the umask: the daemons may run under another uid.
-    for name, text in files(blueprint).items():
-        path = blueprint.folder / name
-        if not path.is_file() or path.read_bytes() != text.encode():
-            draft = blueprint.folder / "draft"
-            draft.write_bytes(text.encode())
-            draft.chmod(0o644)
-            draft.replace(path)
-
-
-def _service(blueprint: Blueprint, name: str, role: str, settings_hash: str) -> dict[str, Any]:
+def _service(blueprint: Blueprint, name: str, role: str) -> dict[str, Any]:
     layout, sizes = blueprint.layout, blueprint.sizes
     environment = {"HDEV_ROLE": role, "HDEV_PROFILE": layout.profile}
     options = [f"-Xmx{sizes.heap_mb(role)}m", "-XX:+ExitOnOutOfMemoryError"] if sizes else []
@@ -142,7 +154,6 @@ def _service(blueprint: Blueprint, name: str, role: str, settings_hash: str) -> 
         **blueprint.labels,
         inventory.ROLE: role,
         inventory.LAYOUT: msgspec.json.encode(layout).decode(),
-        "hdev.settings": settings_hash,
     }
     return {
         "name": name,
@@ -151,6 +162,7 @@ def _service(blueprint: Blueprint, name: str, role: str, settings_hash: str) -> 
         "memory_mb": sizes and sizes.limits_mb[role],
         "needs": _NEEDS.get(role),
         "port": _HEALTH_PORTS[role],
+        "ports": ports.published_by(name),
         "environment": environment,
         "labels": labels,
     }

@@ -2,16 +2,36 @@
 
 import re
 import time
+from collections.abc import Collection
 from contextlib import suppress
 
-from hdev.engine import images, inventory, ports, pythons, readiness, record_keeping, stopping, volumes
+from hdev import wording
+from hdev.engine import (
+    daemons,
+    images,
+    inventory,
+    own_services,
+    ports,
+    pythons,
+    readiness,
+    record_keeping,
+    stopping,
+    volumes,
+)
 from hdev.engine.compose_project import ComposeProject
-from hdev.engine.docker_api import Engine, failure
+from hdev.engine.docker_api import failure
 from hdev.engine.inventory import ClusterLayout, Inventory, ReadyCluster, Record
 from hdev.engine.running_jobs import RunningJobs
 from hdev.engine.wanted import Wanted
-from hdev.errors import HdevError
+from hdev.errors import ClusterError, HdevError
 from hdev.events import Activity, Note
+from hdev.settings import USUAL_PORTS
+
+_PASSING = re.compile(r"already (allocated|in use|exists|in progress)|No such")
+# Windows keeps blocks of a hundred ports for itself, which look free from WSL2.
+_PORT_REFUSED = re.compile(r"(?is)ports are not available.*?127\.0\.0\.1:(\d+)|127\.0\.0\.1:(\d+)\D*already")
+_PORT_BLOCK = 100
+_ATTEMPTS = 3
 
 
 class Start:
@@ -20,22 +40,26 @@ class Start:
     def __init__(self, compose: ComposeProject, found: Inventory, wanted: Wanted, spared: RunningJobs | None) -> None:
         self._engine, self._compose = compose.engine, compose
         self._found, self._wanted, self._spared = found, wanted, spared
+        self._own: dict[str, bool] = {}
+        self._refused_ports: set[int] = set()
 
     def run(self) -> ReadyCluster:
         # Until the stop, a failure leaves the cluster running as it was.
         self._check()
         self._announce()
-        images.build(self._engine)
+        self._provide_images()
         self._install_python()
         self._stop()
         self._make_volumes(self._wanted.datanodes)
         before = self._found.record
         try:
             layout = self._launch()
-            return self._wait(layout)
+            self._wait(layout)
         except HdevError:
             self._forget_settings(before)
             raise
+        self._start_own_services()
+        return ReadyCluster(self._found, layout)
 
     def _check(self) -> None:
         self._wanted.sizes(self._engine)
@@ -43,6 +67,15 @@ class Start:
             self._engine.require_plugin("compose")
         if self._spared:
             self._spared.refuse_restart(self._found)
+        self._own = self._compose.own_services(self._found, self._wanted)
+        if self._wanted.applied.settings.ports:
+            choose_ports(self._compose, self._found, self._wanted)
+
+    def _provide_images(self) -> None:
+        if images.missing_roles(self._engine, self._wanted.image_tag):
+            from hdev.engine import registry  # Most starts need none of that.
+
+            registry.provide(self._engine, self._wanted.applied.settings.images)
 
     def _announce(self) -> None:
         verb = {"running": "Updating", "degraded": "Repairing"}.get(self._found.state, "Starting")
@@ -67,27 +100,48 @@ class Start:
         volumes.create(self._engine, self._found, volumes.names(datanodes), self._compose.owner)
         self._look()
 
-    def _launch(self, attempts: int = 3) -> ClusterLayout:
-        chosen = choose_ports(self._engine, self._found)
+    def _launch(self, attempts: int = _ATTEMPTS) -> ClusterLayout:
+        chosen = choose_ports(self._compose, self._found, self._wanted, self._refused_ports)
+        self._tell_of_moves(chosen)
         self._keep(Record(self._wanted.flags, chosen, self._wanted.applied))
-        layout = self._wanted.layout(self._engine, chosen, self._found.record_volume)
+        layout = self._wanted.layout(self._engine, chosen, self._found.record_volume, self._own)
         self._compose.write(self._found, self._wanted, layout)
         self._engine.listener(Activity("Starting the containers"))
-        done = self._compose.up(self._found, "--remove-orphans")
+        done = self._compose.up(self._found, "--remove-orphans", *layout.daemons())
         if done.returncode == 0:
             return layout
         self._engine.require_plugin("compose")
-        # Another project took a port meanwhile, or the Compose of a killed hdev is still at work.
-        if attempts == 1 or not re.search(r"already (allocated|in use|exists|in progress)|No such", done.stdout):
+        refusal = _PORT_REFUSED.search(done.stdout)
+        if refusal and (port := int(refusal[1] or refusal[2])) in chosen.values():
+            self._refused_ports.update(range(port, port + (_PORT_BLOCK if refusal[1] else 1)))
+        elif attempts > 1 and _PASSING.search(done.stdout):  # The Compose of a killed hdev may still be at work.
+            attempts -= 1
+            time.sleep(1)
+        else:
             raise failure("Docker Compose could not start the cluster", done.stdout)
-        time.sleep(1)
         self._look()
-        return self._launch(attempts - 1)
+        return self._launch(attempts)
 
-    def _wait(self, layout: ClusterLayout) -> ReadyCluster:
-        readiness.wait(self._engine, self._found.id, layout, readiness.EVERYTHING)
+    def _tell_of_moves(self, chosen: dict[str, int]) -> None:
+        fixed = self._wanted.applied.settings.ports
+        for name, port in (self._found.record.ports | fixed).items():
+            if name in USUAL_PORTS and chosen[name] != port:
+                self._engine.listener(Note(f"Port {port} is taken, so {name} moves to {chosen[name]}."))
+
+    def _wait(self, layout: ClusterLayout) -> None:
         self._look()
-        return ReadyCluster(self._found, layout)
+        if dead := self._found.not_running(readiness.EVERYTHING):
+            raise daemons.death(self._engine, dead[0])
+        readiness.wait(self._engine, self._found, layout, readiness.EVERYTHING)
+
+    def _start_own_services(self) -> None:
+        if self._own:
+            self._engine.listener(Activity(f"Starting {wording.some(self._own)}"))
+            if (done := self._compose.up(self._found, *self._own)).returncode:
+                cure = "Hadoop itself is up. Correct hdev.override.yaml, then type `hdev up`."
+                raise failure(f"Docker Compose could not start {wording.some(self._own)}", done.stdout, cure)
+            own_services.wait(self._engine, self._found.id, list(self._own))
+            self._look()
 
     def _forget_settings(self, before: Record) -> None:
         """Flags and settings with which the cluster did not come up must not spoil the next start."""
@@ -102,14 +156,24 @@ class Start:
         self._found = inventory.look(self._engine, self._found.id)
 
 
-def choose_ports(engine: Engine, found: Inventory) -> dict[str, int]:
-    kept = found.record.ports
-    gateway = found.services.get("gateway")
-    if found.layout and gateway and gateway.state in ("running", "paused"):
-        return found.layout.ports
-    others = (other.record.ports for other in inventory.survey(engine) if other.id != found.id)
-    chosen = ports.choose(kept, {port for taken in others for port in taken.values()})
-    for name, port in kept.items():
+def choose_ports(
+    compose: ComposeProject, found: Inventory, wanted: Wanted, refused: Collection[int] = ()
+) -> dict[str, int]:
+    """`refused` are those that the engine could not publish, though they look free."""
+    fixed, held = wanted.applied.settings.ports, found.held_ports
+    others = [other for other in inventory.survey(compose.engine) if other.id != found.id]
+    chosen = ports.choose(
+        wanted.datanodes,
+        fixed | {name: port for name, port in found.record.ports.items() if name not in fixed},
+        {port for other in others for port in other.record.ports.values()},
+        lambda port: port not in refused and (port in held or ports.is_free(port)),
+    )
+    # The project's other clusters, such as pytest's, read the same file and must be able to run beside this one.
+    for name, port in fixed.items() if compose.owner[inventory.NAME] == "default" else ():
         if chosen[name] != port:
-            engine.listener(Note(f"Port {port} is now taken, so {name} moves to {chosen[name]}."))
+            holder = next((f"the cluster {other.id}" for other in others if port in other.held_ports), None)
+            raise ClusterError(
+                f"Port {port}, which hdev.toml gives {name}, is taken by {holder or 'another program'}.",
+                "Stop that, or choose another port.",
+            )
     return chosen

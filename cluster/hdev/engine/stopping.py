@@ -16,7 +16,7 @@ from hdev.events import Activity, Command
 
 def stop(engine: Engine, found: Inventory) -> None:
     """HDFS has every finished write on disk, so a daemon that lingers is killed."""
-    running = [item["Id"][:12] for item in found.containers if item["State"] in ("running", "paused", "restarting")]
+    running = [item for item in found.containers if item["State"] in ("running", "paused", "restarting")]
     if not running:
         return
     engine.listener(Activity("Stopping the containers"))
@@ -25,7 +25,11 @@ def stop(engine: Engine, found: Inventory) -> None:
         with suppress(ClusterError):
             Daemons(found.layout).wait_for_logs()
     with engine.calling() as api:
-        _each(engine, ("stop", "-t", "1"), running, lambda name: api.stop(name, timeout=1))
+        # The user's own go first and take their time, since they may have something left to write.
+        own = [item["Id"][:12] for item in running if inventory.ROLE not in item["Labels"]]
+        _each(engine, ("stop",), own, api.stop)
+        hadoops = [item["Id"][:12] for item in running if inventory.ROLE in item["Labels"]]
+        _each(engine, ("stop", "-t", "1"), hadoops, lambda name: api.stop(name, timeout=1))
 
 
 def remove(engine: Engine, found: Inventory) -> None:

@@ -16,12 +16,12 @@ START_OVER = (
 def names(datanodes: int) -> list[str]:
     """The namenode's is made first and removed last, so it is never missing by hdev's own doing."""
     blocks = [f"datanode-{number + 1}" for number in range(datanodes)]
-    return ["namenode", *blocks, "task-logs", "yarn-logs", "pythons"]
+    return ["namenode", *blocks, "task-logs", "yarn-logs", "pythons", "client-settings"]
 
 
-def stamps(found: Inventory) -> dict[str, str]:
+def stamps(engine: Engine, found: Inventory) -> dict[str, str]:
     """The labels that say who may read a volume."""
-    user = found.label(inventory.USER) or _daemon_user()  # Stored data must keep its owner.
+    user = found.label(inventory.USER) or _daemon_user(engine)  # Stored data must keep its owner.
     return {inventory.FORMAT: str(FORMAT_VERSION), inventory.HADOOP: images.HADOOP_VERSION, inventory.USER: user}
 
 
@@ -62,10 +62,11 @@ def create(engine: Engine, found: Inventory, wanted: list[str], labels: dict[str
         for name in wanted:
             if name not in found.volumes:
                 own = {inventory.COMPOSE_PROJECT: found.id, inventory.COMPOSE_VOLUME: name}
-                api.create_volume(f"{found.id}_{name}", labels=labels | stamps(found) | own)
+                api.create_volume(f"{found.id}_{name}", labels=labels | stamps(engine, found) | own)
 
 
-def _daemon_user() -> str:
-    if hasattr(os, "getuid") and os.getuid():
+def _daemon_user(engine: Engine) -> str:
+    """The user's own ids mean nothing inside a rootless engine, which may not even have them."""
+    if hasattr(os, "getuid") and os.getuid() and not engine.rootless:
         return f"{os.getuid()}:{os.getgid()}"
     return "1000:1000"

@@ -34,7 +34,7 @@ class Wanted(msgspec.Struct, frozen=True):
     def sizes(self, engine: Engine) -> sizing.Sizes | None:
         return sizing.for_settings(self.applied.settings, engine.memory_mb, self.datanodes)
 
-    def layout(self, engine: Engine, ports: dict[str, int], record_volume: str) -> ClusterLayout:
+    def layout(self, engine: Engine, ports: dict[str, int], record_volume: str, own: dict[str, bool]) -> ClusterLayout:
         chosen, jobs = self.applied.settings, self.jobs.stat()
         task_mb, largest_task_mb = sizing.task_limits(self.sizes(engine))
         return ClusterLayout(
@@ -44,13 +44,12 @@ class Wanted(msgspec.Struct, frozen=True):
             datanodes=self.datanodes,
             ports=ports,
             image_tag=self.image_tag,
-            # A rootless engine shows the user's files as root's.
-            exec_user="0:0" if engine.rootless else f"{jobs.st_uid}:{jobs.st_gid}",
             task_mb=task_mb,
             largest_task_mb=largest_task_mb,
             properties=chosen.properties,
             jobs_inode=jobs.st_ino,
             record_volume=record_volume,
+            own=own,
         )
 
 
@@ -76,9 +75,10 @@ def _wanted(
     volumes.check(found, datanodes)
     jobs = _make_jobs_folder((project.root / applied.settings.jobs).resolve())
     image_tag = images.tag(engine)
+    in_effect = msgspec.structs.replace(applied.settings, datanodes=datanodes, images=None)
     inputs = {
         **bundled.contents("compose"),
-        "settings": msgspec.json.encode(msgspec.structs.replace(applied.settings, datanodes=datanodes), order="sorted"),
+        "settings": msgspec.json.encode(in_effect, order="sorted"),
         # A folder that was deleted and made again must be mounted again.
         "mounts": os.fsencode(f"{project.root} {jobs} {jobs.stat().st_ino}"),
         "images": image_tag.encode(),

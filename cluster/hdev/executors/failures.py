@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from hdev import wording
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import KILLED
-from hdev.errors import ClusterError, DiskFull, HdevError, JobFailed, UsageError, tells_of_full_disk
+from hdev.errors import ClusterError, DiskFull, HdevError, UsageError, tells_of_full_disk
 from hdev.executors import input_checks
 from hdev.executors.client_log import ClientLog
 from hdev.planning.plan import Code, JavaStep, PlannedStep, StreamingStep
@@ -16,6 +17,7 @@ from hdev.results.task_logs import Task
 from hdev.storage.webhdfs import WebHdfs
 
 _NOT_ON_YARN = "The job did not run on YARN: Hadoop's client gave it no application id."
+_COPY_LOST = re.compile(r"Could not obtain block|BlockMissingException|are bad\. Aborting")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Inquiry:
                 advice = f"`hdev debug` runs this task again, and stops in pdb. {advice}"
             return diagnosis.script_failure(self.code, step, failed, partial(self.find_line, failed), advice)
         error = self._in_hadoop(step, log.complaints)
-        if log.application_id or isinstance(error, DiskFull):
+        if log.application_id or isinstance(error, ClusterError):
             return error
         return UsageError(error.problem.replace("failed in", "was refused by", 1), error.cure)
 
@@ -77,10 +79,16 @@ class Inquiry:
             return None
         return java_diagnosis.program_failure(self.code, step, what, log.said, cure)
 
-    def _in_hadoop(self, step: PlannedStep, complaints: Sequence[str]) -> JobFailed | DiskFull:
+    def _in_hadoop(self, step: PlannedStep, complaints: Sequence[str]) -> HdevError:
         said = "\n".join(complaints)
         task = re.search(r"task_\d+_\d+_[mr]_\d+", said)
         attempt = self.daemons.failed_attempt(task[0]) if task else ""
+        if _COPY_LOST.search(said + attempt) and (down := self.hdfs.datanodes.down()):
+            return ClusterError(
+                f"{step.label} failed: the only copy of one of its files is on a datanode that is down "
+                f"({wording.some(down)}).",
+                "`hdev up` brings it back. With `dfs.replication` above 1, a job outlives a datanode.",
+            )
         if tells_of_full_disk(said + attempt) or "could only be written to 0" in said + attempt:
             return DiskFull()
         own = (

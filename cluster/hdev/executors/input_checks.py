@@ -1,7 +1,7 @@
-"""Two causes of a wrong or failed step that lie in its input, and that Hadoop does not name."""
+"""Causes of a wrong or failed step that lie in its input, and that Hadoop does not name."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hdev import wording
 from hdev.errors import JobFailed
@@ -28,6 +28,14 @@ def require_unchanged(
             f"The input changed in HDFS while the job ran, so its result would be a mixture: {wording.some(changed)}.",
             "Run the job again, and leave those files alone until it ends. A local --input is copied, and may change.",
         )
+
+
+def require_copies(hdfs: WebHdfs, inputs: Sequence[HdfsInput], sides: Sequence[Entry], folders: Iterable[str]) -> None:
+    """No file may have its only copy on a datanode that is down. `folders` have earlier steps' output."""
+    if hdfs.datanodes.down():
+        entries = [*(entry for given in inputs for entry in given.files), *sides]
+        entries += [entry for folder in folders for entry in hdfs.children(folder)]
+        in_parallel(hdfs.require_copies, [entry.path for entry in entries if not entry.is_folder])
 
 
 def require_undamaged(hdfs: WebHdfs, step: PlannedStep, only: str | None) -> None:

@@ -33,6 +33,11 @@ from hdev.storage.local_files import LocalFile
 def run(plan: Plan, scratch: Path, listener: Listener, judge: Judge) -> Result:
     """`scratch` has the job's archive. Of the run's files, only its output outlives it."""
     started = time.monotonic()
+    if sys.platform == "win32":
+        raise UsageError(
+            "--local needs Linux or macOS, as the scripts' tasks do.",
+            "Leave it out to use the cluster, or work in WSL2.",
+        )
     _refuse_what_needs_hadoop(plan)
     if plan.code.python.requirements:
         listener(Note(f"--local installs nothing: {sys.executable} must have the job's requirements."))

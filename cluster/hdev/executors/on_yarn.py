@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import KILLED
@@ -160,10 +161,14 @@ class _Runner:
             # Hadoop has listed its input by now, so a file that is added later does no harm.
             input_checks.require_unchanged(hdfs, stored, sides, allow_additions=False)
 
+        def require_input() -> None:
+            earlier = (placement.output(given.step) for given in step.inputs if isinstance(given, StepOutput))
+            input_checks.require_copies(hdfs, stored, sides, earlier)
+
         def submit(command: Sequence[str]) -> tuple[ClientLog, int]:
-            submission = Submission(
-                self._engine, self._cluster, step, self._tether, lambda: self._tasks_so_far(step), on_submitted
-            )
+            require_input()
+            tasks = partial(self._tasks_so_far, step)
+            submission = Submission(self._engine, self._cluster, step, self._tether, tasks, on_submitted, require_input)
             log = submission.log
             try:
                 code = submission.run(command, deadline)

@@ -93,8 +93,7 @@ class WorkerSession(Session):
 
     @property
     def container(self) -> str:
-        workers = (service for service in self.cluster.found.services.values() if service.role == "nodemanager")
-        return next(service.container or "" for service in workers if service.state == "running")
+        return self.cluster.found.running("nodemanager")[0].container or ""
 
 
 class RunSession(Session):

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable
+from functools import partial
 
 from hdev.executors.placement import Placement
 from hdev.jobs.sources import Hdfs
@@ -10,7 +11,7 @@ from hdev.planning.plan import HdfsInput, Input, LocalInput, PlannedStep
 from hdev.storage.home import Home
 from hdev.storage.local_files import Tree
 from hdev.storage.mirror import Original
-from hdev.storage.webhdfs import WebHdfs
+from hdev.storage.webhdfs import Entry, WebHdfs
 
 
 def stage(given: Input, placement: Placement, home: Home) -> HdfsInput:
@@ -23,7 +24,8 @@ def stage(given: Input, placement: Placement, home: Home) -> HdfsInput:
         return Finder(None).in_hdfs(hdfs, copy, given.conversion.raw)
     for top in given.tops:
         if (copy := placement.readable(top)) != top.path:
-            hdfs.write(draft := f"{placement.folder}/input/draft", hdfs.read(top))
+            draft = f"{placement.folder}/input/draft"
+            hdfs.datanodes.surviving(partial(_copy, hdfs, top, draft))
             hdfs.make_folder(posixpath.dirname(copy))
             hdfs.rename(draft, copy)
     return given
@@ -42,7 +44,11 @@ def origins(given: Input, placement: Placement) -> dict[str, str]:
 def list_files(step: PlannedStep, stored: Iterable[HdfsInput], placement: Placement, hdfs: WebHdfs) -> None:
     """For a step whose mappers each get a file's name."""
     names = (f"hdfs://{entry.path}\n" for given in stored for entry in given.files)
-    hdfs.write(placement.list_of_files(step), "".join(names).encode())
+    hdfs.datanodes.surviving(partial(hdfs.write, placement.list_of_files(step), "".join(names).encode()))
+
+
+def _copy(hdfs: WebHdfs, file: Entry, target: str) -> None:
+    hdfs.write(target, hdfs.read(file))
 
 
 def _folders_of(names: Iterable[str]) -> list[str]:

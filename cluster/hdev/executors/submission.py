@@ -7,10 +7,11 @@ from typing import Any
 
 from docker.utils.socket import STDOUT
 
+from hdev import wording
 from hdev.engine import daemons, inventory, readiness
 from hdev.engine.daemons import Daemons
 from hdev.engine.docker_api import KILLED, Engine
-from hdev.engine.inventory import Service
+from hdev.engine.inventory import Inventory
 from hdev.engine.lifecycle import ReadyCluster
 from hdev.errors import HdevError
 from hdev.events import Activity, Note, Progress
@@ -43,7 +44,10 @@ def stall_reason(application: Mapping[str, Any], tasks: Sequence[Task]) -> str:
 
 
 class Submission:
-    """`tasks` gives the step's tasks so far. `on_submitted` is told each application's id."""
+    """`tasks` gives the step's tasks so far. `on_submitted` is told each application's id.
+
+    `require_input` raises if a datanode that is down has the only copy of the input.
+    """
 
     def __init__(
         self,
@@ -53,9 +57,11 @@ class Submission:
         tether: Tether,
         tasks: Callable[[], Sequence[Task]],
         on_submitted: Callable[[str], None],
+        require_input: Callable[[], None],
     ) -> None:
         self._engine, self._cluster, self._step, self._tether = engine, cluster, step, tether
-        self._tasks, self._on_submitted = tasks, on_submitted
+        self._tasks, self._on_submitted, self._require_input = tasks, on_submitted, require_input
+        self._nodes_down = {service.name for service in cluster.found.not_running(readiness.FOR_JOBS)}
         self._daemons = Daemons(cluster.layout)
         self._exit_code: int | None = None
         self._said: set[str] = set()
@@ -123,17 +129,23 @@ class Submission:
             self._said.add(text)
             self._engine.listener(Note(text))
 
-    def _not_running(self) -> list[Service]:
-        return inventory.look(self._engine, self._cluster.found.id).not_running(readiness.FOR_JOBS)
+    def _look(self) -> Inventory:
+        return inventory.look(self._engine, self._cluster.found.id)
 
     def _check_cluster(self) -> bool:
         """False while it is paused."""
-        stopped = self._not_running()
+        found = self._look()
+        stopped = found.lacking(readiness.FOR_JOBS)
         if dead := [service for service in stopped if service.state != "paused"]:
             raise daemons.death(self._engine, dead[0])
         if stopped:
             self._say_once("The cluster is paused. The job goes on after `docker unpause`.")
             return False
+        if lost := {service.name for service in found.not_running(readiness.FOR_JOBS)} - self._nodes_down:
+            self._nodes_down |= lost
+            if not self.log.progress or self.log.progress[0] < 100:
+                self._require_input()
+            self._say_once(f"The job goes on without {wording.some(sorted(lost))}. `hdev up` repairs the cluster.")
         nodes = self._daemons.nodes()
         if nodes and all(node["State"] == "UNHEALTHY" for node in nodes):
             raise readiness.unhealthy(nodes[0]["HostName"], nodes[0]["HealthReport"])
@@ -143,7 +155,7 @@ class Submission:
         tether_died = self._tether.has_ended
         self._tether.cut()
         with suppress(HdevError):
-            if any(service.role != "nodemanager" for service in self._not_running()):
+            if any(service.role != "nodemanager" for service in self._look().lacking(readiness.FOR_JOBS)):
                 return  # Nothing can be killed now, and the repair restarts every daemon.
             self._engine.listener(Activity(f"Killing {self.log.application_id or self._step.label}"))
             if tether_died and self.log.application_id:

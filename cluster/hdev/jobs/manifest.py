@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MOST_BYTES = 100_000_000
 MOST_FILES = 10_000
-LITTER = "is litter"
+LITTER = "is a backup, or a file that a tool left behind"
 _DATA = "is the job's input or output"
 _WRITTEN_BY_JOBS = r"part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst|lzo|avro))?|_SUCCESS"
 _OUTPUT_FILE = re.compile(rf"{_WRITTEN_BY_JOBS}|\.({_WRITTEN_BY_JOBS})\.crc")

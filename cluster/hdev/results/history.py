@@ -46,30 +46,42 @@ def unpack(packed: bytes) -> dict[str, bytes]:
 
 
 def log_text(engine: Engine, namenode: str, home: Home, run: Run, tail: int | None, follow: bool) -> Iterator[str]:
-    """`tail` counts lines of each task."""
-    shown: dict[str, int] = {}
-    latest, line_is_open = None, False
+    printer = Printer(tail)
     while True:
         goes_on = follow and run.state == "running"
         found = tasks(engine, namenode, run)
         for task in found:
             log = task.log(run.title_of(task.step))
-            # A script that is still writing may have got halfway through a character.
-            text = log.text.removesuffix("\N{REPLACEMENT CHARACTER}") if goes_on else log.text
-            if fresh := text[shown.get(task.name, _start_of_tail(text, tail)) :]:
-                if task.name != latest:
-                    yield ("\n==> " if line_is_open else "==> ") + f"{log.label} <==\n"
-                yield fresh
-                latest, line_is_open = task.name, not fresh.endswith("\n")
-            shown[task.name] = len(text)
+            yield from printer.fresh(task.name, log.label, log.text, goes_on)
         if not goes_on:
             break
         time.sleep(0.5)
         run = records.load(home, run.id) or run
-    if line_is_open:
-        yield "\n"
+    yield from printer.end()
     if run.error and not any(task.failed for task in found):
         yield run.error + "\n"
+
+
+class Printer:
+    """Shows several growing logs as `tail` does. `tail` counts lines of each."""
+
+    def __init__(self, tail: int | None) -> None:
+        self._tail, self._latest, self._line_is_open = tail, "", False
+        self._shown: dict[str, int] = {}
+
+    def fresh(self, name: str, label: str, text: str, goes_on: bool) -> Iterator[str]:
+        # A script that is still writing may have got halfway through a character.
+        text = text.removesuffix("\N{REPLACEMENT CHARACTER}") if goes_on else text
+        if fresh := text[self._shown.get(name, _start_of_tail(text, self._tail)) :]:
+            if name != self._latest:
+                yield ("\n==> " if self._line_is_open else "==> ") + f"{label} <==\n"
+            yield fresh
+            self._latest, self._line_is_open = name, not fresh.endswith("\n")
+        self._shown[name] = len(text)
+
+    def end(self) -> Iterator[str]:
+        if self._line_is_open:
+            yield "\n"
 
 
 def _start_of_tail(text: str, lines: int | None) -> int:

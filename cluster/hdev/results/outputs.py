@@ -4,7 +4,7 @@ import os
 import posixpath
 import shutil
 from collections.abc import Callable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from hdev import wording
 from hdev.errors import UsageError
@@ -39,7 +39,7 @@ def check_remote(home: Home, path: str, force: bool) -> None:
                 f"{shown} holds what `hdev put` stored, so --force leaves it.",
                 "Choose another --output, or remove it with `hdev rm -r`.",
             )
-    for parent in map(hdfs.status, map(str, Path(path).parents)):
+    for parent in map(hdfs.status, map(str, PurePosixPath(path).parents)):
         if parent and not parent.is_folder:
             raise UsageError(
                 f"{Hdfs(parent.path)} is a file, so it cannot hold the output.", "Choose another --output."

@@ -163,7 +163,9 @@ class Mirror:
     def _send(self, batch: list[_Upload], changes: _Changes) -> None:
         self._hdfs.delete(self._drafts)  # What a killed put left.
         try:
-            written = in_parallel(self._write_draft, enumerate(batch))
+            written = in_parallel(
+                lambda numbered: self._hdfs.datanodes.surviving(lambda: self._write_draft(*numbered)), enumerate(batch)
+            )
         except HdevError:
             self._abandoned = True
             with suppress(HdevError):  # The drafts may be what filled the disk.
@@ -196,8 +198,7 @@ class Mirror:
         in_parallel(self._hdfs.make_folder, dict.fromkeys(changes.folders))
         changes.in_the_way, changes.folders = [], []
 
-    def _write_draft(self, numbered: tuple[int, _Upload]) -> tuple[Stored, int]:
-        number, upload = numbered
+    def _write_draft(self, number: int, upload: _Upload) -> tuple[Stored, int]:
         file, digest, size = upload.file, hashlib.sha256(), 0
         pieces = file.as_it_was() if upload.original.exact else formats.chunks(file.path)
         first = next(pieces, b"")
@@ -224,7 +225,7 @@ class Mirror:
     def _advance(self, count: int) -> None:
         with self._counting:
             self._done += count
-            self._listener(Progress("put", self._done, self._total))
+            self._listener(Progress("put", min(self._done, self._total), self._total))
 
     def _save(self) -> None:
         if (encoded := msgspec.json.encode(self.index)) != self._saved:

@@ -15,13 +15,16 @@ from urllib.parse import quote
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
+from hdev import wording
 from hdev.errors import ClusterError, DiskFull, HdevError, NoInput, UsageError, tells_of_full_disk
 from hdev.loopback import local_session
+from hdev.storage.datanodes import Datanodes
 from hdev.storage.local_files import composed
 
 CHUNK = 1 << 20
 THREADS = 6
 TIMEOUTS = (10, 300)
+_MOST_COPIES = 3
 # The datanode is dead, or its disk is full.
 _DATANODE_SIGNS = ("could only be written to 0", "are bad. Aborting")
 _MISSING = ("FileNotFoundException", "ParentNotDirectoryException")
@@ -95,8 +98,8 @@ def _escaped(path: str) -> str:
 class WebHdfs:
     """Paths are absolute, except for `absolute`, `spelled`, `matches` and `existing`, which take what a user typed."""
 
-    def __init__(self, url: str, home: str, diagnose: Callable[[], HdevError]) -> None:
-        self.home = home
+    def __init__(self, url: str, home: str, diagnose: Callable[[], HdevError], datanodes: Datanodes) -> None:
+        self.home, self.datanodes = home, datanodes
         self._url, self._session, self._diagnose = url, local_session(), diagnose
         # A kept connection may be closed just as it is used again.
         self._session.mount("http://", HTTPAdapter(max_retries=Retry(total=1, allowed_methods=["GET"])))
@@ -195,21 +198,47 @@ class WebHdfs:
         )
         raise NoInput(f"HDFS has nothing at {self.absolute(typed)}.", cure)
 
+    def require_copies(self, path: str, **window: str) -> None:
+        """Hadoop would try for a minute, and then name a block."""
+        if down := self.datanodes.down():
+            answer = self._call("GET", path, {"op": "GETFILEBLOCKLOCATIONS", **window}).json()
+            for block in answer["BlockLocations"]["BlockLocation"]:
+                if block["length"] and set(block["hosts"]) <= set(down):
+                    raise ClusterError(
+                        f"hdfs:{path} cannot be read: the only copy of a block is on a datanode that is down "
+                        f"({wording.some(block['hosts'] or down)}).",
+                        "Nothing is lost: `hdev up` brings it back. `dfs.replication` sets the copies of new files.",
+                    )
+
+    def _at_datanode(self, method: str, path: str, params: dict[str, str]) -> str:
+        return self.datanodes.route(self._call(method, path, params, allow_redirects=False).headers["Location"])
+
     def _open(self, path: str, **window: str) -> Iterator[bytes]:
-        with self._call("GET", path, {"op": "OPEN", **window}, stream=True) as answer, self._reaching():
+        self.require_copies(path, **window)
+        url = self._at_datanode("GET", path, {"op": "OPEN", **window})
+        with self._send("GET", url, stream=True) as answer, self._reaching():
             yield from answer.iter_content(CHUNK)
 
     def read(self, entry: Entry, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
         """Raises where the stream ends early, which a datanode that dies can make look like success."""
+        by_id = f"/.reserved/.inodes/{entry.file_id}"
         # The namenode's redirect composes accents, and so would lead to no file or to another.
-        path = entry.path if composed(entry.path) == entry.path else f"/.reserved/.inodes/{entry.file_id}"
+        path = entry.path if composed(entry.path) == entry.path else by_id
         end = entry.size if length is None else min(entry.size, offset + length)
-        window = {} if length is None else {"offset": str(offset), "length": str(end - offset)}
-        for chunk in self._open(path, **window) if offset < end else ():
-            offset += len(chunk)
-            yield chunk
-        if offset < end:
-            raise ClusterError(f"Only part of {entry.path} could be read.", "`hdev doctor` checks the cluster.")
+        while offset < end:
+            down = self.datanodes.down()
+            window = {"offset": str(offset)} | ({} if length is None else {"length": str(end - offset)})
+            try:
+                for chunk in self._open(path, **window):
+                    offset += len(chunk)
+                    yield chunk
+                if offset < end:
+                    raise ClusterError(f"Only part of {entry.path} could be read.", "`hdev doctor` checks the cluster.")
+            except ClusterError:
+                if not self.datanodes.lost_one_since(down):
+                    raise
+                self.require_copies(entry.path, offset=str(offset))
+                path = by_id  # The rest must be of the same file.
 
     def read_start(self, entry: Entry) -> Iterator[bytes]:
         """For a reader that will stop early: each request asks for more than the one before."""
@@ -218,10 +247,9 @@ class WebHdfs:
             yield b"".join(self.read(entry, offset, length))
             offset, length = offset + length, min(length * 16, 4 * CHUNK)
 
-    def write(self, path: str, data: bytes | Iterable[bytes]) -> None:
-        """Not atomic: write to a draft, then `rename`."""
-        redirect = self._call("PUT", path, {"op": "CREATE", "overwrite": "true"}, allow_redirects=False)
-        self._send("PUT", redirect.headers["Location"], data=data)
+    def write(self, path: str, data: bytes | Iterable[bytes], **options: str) -> None:
+        """Neither atomic nor repeated: write to a draft under `datanodes.surviving`, then `rename`."""
+        self._send("PUT", self._at_datanode("PUT", path, {"op": "CREATE", "overwrite": "true", **options}), data=data)
 
     def rename(self, source: str, target: str) -> None:
         """Replaces a file at `target` in one step."""
@@ -238,12 +266,14 @@ class WebHdfs:
 
     def read_json(self, path: str) -> Any:
         try:
-            return json.loads(b"".join(self._open(path)))
+            return json.loads(self.datanodes.surviving(lambda: b"".join(self._open(path))))
         except _Missing:
             return None
 
     def write_json(self, path: str, data: bytes) -> None:
-        self.write(path + ".draft", data)
+        """hdev's own records have several copies where they can, since every command needs them."""
+        copies = str(min(self.datanodes.count, _MOST_COPIES))
+        self.datanodes.surviving(lambda: self.write(path + ".draft", data, replication=copies))
         self.rename(path + ".draft", path)
 
 

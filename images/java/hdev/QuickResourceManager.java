@@ -6,6 +6,7 @@ import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsResponse;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.resourcemanager.ClientRMService;
+import org.apache.hadoop.yarn.server.resourcemanager.NMLivelinessMonitor;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 import org.apache.hadoop.yarn.server.webproxy.ProxyCA;
 
@@ -22,7 +23,18 @@ public final class QuickResourceManager extends ResourceManager {
           && !settings.getBoolean(YarnConfiguration.RECOVERY_ENABLED, false)) {
         Internals.set(manager.getRMContext().getProxyCAManager(), "proxyCA", new Unused());
       }
+      long silence = settings.getLong("yarn.hdev.node-silence-ms", 0);
+      if (silence > 0) {
+        giveUpNodesAfter(silence, Internals.get(manager, "nmLivelinessMonitor"));
+      }
     });
+  }
+
+  /** By a clock that leaves out the machine's sleep, in which every node is silent. */
+  private static void giveUpNodesAfter(long silence, NMLivelinessMonitor monitor) {
+    Internals.set(monitor, "clock", AwakeClock.started());
+    Internals.set(monitor, "expireInterval", silence);
+    Internals.set(monitor, "monitorInterval", silence / 10);
   }
 
   /** The job that warms the cluster up is in no list, so that nobody waits for it or takes it for their own. */

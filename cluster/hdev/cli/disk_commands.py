@@ -1,0 +1,72 @@
+"""Commands about the images, and about what hdev takes on disk."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import hdev
+from hdev import wording
+from hdev.cli.common import Invocation, Json, Verbose, Yes, confirmed, invocation
+
+if TYPE_CHECKING:
+    from hdev import DiskUse
+
+app = typer.Typer()
+
+
+@app.command()
+def build(
+    context: typer.Context,
+    platform: Annotated[str | None, typer.Option(help="linux/amd64, linux/arm64, or both with a comma.")] = None,
+    push: Annotated[str | None, typer.Option(metavar="REGISTRY/PREFIX", help="Publish them there.")] = None,
+    verbose: Verbose = False,
+) -> None:
+    """Build or publish the images, and print their names."""
+    call = invocation(context)
+    names = call.cluster().build(platform, push=push)
+    call.display.finish()
+    print("\n".join(names))
+
+
+@app.command()
+def df(context: typer.Context, json: Json = False, verbose: Verbose = False) -> None:
+    """Show what hdev's clusters, images and caches take on disk."""
+    call = invocation(context)
+    use = call.cluster().df()
+    if json:
+        call.display.json(use)
+        return
+    total = _show(call, use)
+    unused = sum(item.bytes for item in (*use.images, *use.caches) if not item.in_use)
+    call.display.say(f"{wording.size(total)} in all. `hdev clean` would free {wording.size(unused)}.")
+
+
+@app.command()
+def clean(
+    context: typer.Context,
+    everything: Annotated[bool, typer.Option("--all", help="Also destroy every hdev cluster, with its data.")] = False,
+    yes: Yes = False,
+    verbose: Verbose = False,
+) -> None:
+    """Remove hdev's images and caches that no cluster uses."""
+    call = invocation(context)
+    if everything and (clusters := hdev.clusters()):
+        listed = "".join(f"\n  {item.id} ({item.state}), of {wording.visible(item.project)}" for item in clusters)
+        call.display.say(f"hdev's clusters on this engine:{listed}")
+        if not confirmed(call, f"{wording.counted(len(clusters), 'cluster')}, with all that is in HDFS", yes):
+            return
+    removed = call.cluster().clean(all=everything)
+    if removed.clusters or removed.images or removed.caches:
+        call.display.say(f"Removed {wording.size(_show(call, removed))}.")
+    else:
+        call.display.finish()
+        call.display.say("There was nothing to remove.")
+
+
+def _show(call: Invocation, use: "DiskUse") -> int:
+    """Gives the sum."""
+    kinds = {"cluster": use.clusters, "images": use.images, "cache": use.caches}
+    items = [(kind, item) for kind, listed in kinds.items() for item in listed]
+    rows = ((kind, item.name, wording.size(item.bytes), item.detail) for kind, item in items)
+    call.display.table(("Kind", "Name", "Size", "What"), rows)
+    return sum(item.bytes for _, item in items)

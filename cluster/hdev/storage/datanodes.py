@@ -1,0 +1,50 @@
+"""Steers transfers around datanodes that are down. Docker knows those at once, and the namenode only later."""
+
+import re
+import time
+from collections.abc import Callable, Collection
+from typing import TypeVar
+
+from hdev.errors import ClusterError
+
+_FRESH_SECONDS = 0.5
+_NOTICE_SECONDS = 1
+
+Answer = TypeVar("Answer")
+
+
+class Datanodes:
+    """`look` gives the names of those that are down. With only one there is no way around, and it is not called."""
+
+    def __init__(self, count: int = 1, look: Callable[[], list[str]] = list) -> None:
+        self.count, self._look = count, look
+        self._seen: tuple[float, list[str]] = (float("-inf"), [])
+
+    def down(self) -> list[str]:
+        if self.count > 1 and time.monotonic() - self._seen[0] > _FRESH_SECONDS:
+            self._seen = (time.monotonic(), self._look())
+        return self._seen[1]
+
+    def route(self, url: str) -> str:
+        """Any datanode can serve any file: it fetches the blocks that it lacks."""
+        living = [str(number) for number in range(1, self.count + 1) if f"datanode-{number}" not in self.down()]
+        chosen = re.search(r"/dn/(\d+)/", url)
+        if not chosen or not living or chosen[1] in living:
+            return url
+        return url.replace(chosen[0], f"/dn/{living[0]}/", 1)
+
+    def lost_one_since(self, before: Collection[str]) -> bool:
+        if self.count == 1:
+            return False
+        time.sleep(_NOTICE_SECONDS)
+        return not set(self.down()) <= set(before)
+
+    def surviving(self, transfer: Callable[[], Answer]) -> Answer:
+        """Repeats a transfer during which a datanode died."""
+        while True:
+            before = self.down()
+            try:
+                return transfer()
+            except ClusterError:
+                if not self.lost_one_since(before):
+                    raise
