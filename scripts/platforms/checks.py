@@ -21,6 +21,17 @@ client = hdfs_native.Client(os.environ["HDFS_URL"])
 with client.create("/native") as file:
     file.write(b"by RPC")
 """
+DEAD_NODE = """
+import hdev, hdfs_native
+cluster = hdev.Cluster()
+client = hdfs_native.Client(config_dir=cluster.env["HADOOP_CONF_DIR"])
+for node in ("datanode-1", "datanode-2"):
+    with client.create(f"/{node}") as file:
+        file.write(b"twice")
+    with cluster.stopped(node):
+        assert b"".join(cluster.cat(f"/{node}")) == b"twice"
+assert cluster.run("wordcount", text="a").lines == ["a\\t1"]
+"""
 
 
 class Miss(Exception):
@@ -108,6 +119,11 @@ def host_client() -> None:
     expect("by RPC", run("hdev", "cat", "/native").stdout)
 
 
+def dead_node() -> None:
+    run("hdev", "up", "--datanodes", "2", "-D", "dfs.replication=2")
+    run(sys.executable, "-c", DEAD_NODE)
+
+
 def fixtures() -> None:
     run("hdev", "down")
     run("hdev", "init")
@@ -147,6 +163,7 @@ CHECKS: dict[str, Callable[[], None]] = {
     "failing job": failing_job,
     "requirements": requirements,
     "host client": host_client,
+    "dead node": dead_node,
     "fixtures": fixtures,
     "clean": clean,
 }
@@ -163,6 +180,8 @@ def main() -> None:
         except (Miss, OSError, subprocess.TimeoutExpired) as error:
             miss = str(error)
         print(json.dumps([name, miss]), flush=True)
+        if miss and name in ("build", "pull"):
+            return
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ start_rootless_docker() {
 start_podman() {
   # No limit can be raised here, there is no systemd, and crun refuses a mixture of cgroup versions.
   printf '%s\n' '[containers]' 'default_ulimits = []' '[engine]' 'cgroup_manager = "cgroupfs"' 'runtime = "runc"' \
-    'events_logger = "file"' >/etc/containers/containers.conf
+    'events_logger = "file"' '[network]' 'firewall_driver = "iptables"' >/etc/containers/containers.conf
   printf '%s\n' '[[registry]]' "location = \"$registry\"" 'insecure = true' >/etc/containers/registries.conf
   as_user podman system service --time=0 "unix://$runtime/podman.sock" &
   export DOCKER_HOST=unix://$runtime/podman.sock

@@ -46,21 +46,22 @@ def prepare_root() -> Path:
             shutil.copy(HERE.parents[1] / name, source)
         _run(sys.executable, "-m", "uv", "--quiet", "build", "--wheel", source, "--out-dir", given)
     (wheel,) = given.glob("*.whl")
-    _run("chroot", root, "/usr/bin/python3", "-m", "venv", "/opt/given/venv")
-    _run("chroot", root, "/opt/given/venv/bin/pip", "-q", "install", f"/opt/given/{wheel.name}[pytest]", "hdfs-native")
+    for words in (
+        ["/usr/bin/python3", "-m", "venv", "/opt/given/venv"],
+        ["pip", "--quiet", "install", f"/opt/given/{wheel.name}[pytest]", "hdfs-native"],
+    ):
+        subprocess.run(["chroot", root, *words], env=_variables(), check=True)
     return root
 
 
 @contextmanager
 def started(root: Path, engine: str, uid: int, registry: str, command: Sequence[str]) -> Iterator[Iterator[str]]:
     """Gives the lines that the command prints. Everything in the machine ends with it."""
-    variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    variables |= {"PATH": "/opt/given/venv/bin:/usr/sbin:/usr/bin:/sbin:/bin", "SSL_CERT_FILE": _CERTIFICATES}
     with tempfile.TemporaryDirectory(dir=_KEPT) as work:
         words = ["unshare", "--mount", "--pid", "--net", "--uts", "--ipc", "--fork", "--kill-child"]
         words += [str(HERE / "machine.sh"), str(root), work, engine, str(uid), registry, *command]
         try:
-            with subprocess.Popen(words, env=variables, stdout=subprocess.PIPE, text=True) as machine:
+            with subprocess.Popen(words, env=_variables(), stdout=subprocess.PIPE, text=True) as machine:
                 try:
                     with _way_out(machine.pid):
                         yield iter(machine.stdout or ())
@@ -82,6 +83,11 @@ def _way_out(pid: int) -> Iterator[None]:
             yield
         finally:
             network.terminate()
+
+
+def _variables() -> dict[str, str]:
+    own = {"PATH": "/opt/given/venv/bin:/usr/sbin:/usr/bin:/sbin:/bin", "SSL_CERT_FILE": _CERTIFICATES}
+    return {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | own
 
 
 def _remove_cgroups() -> None:

@@ -72,8 +72,14 @@ def clean(engine: Engine, with_clusters: bool) -> DiskUse:
 def _ask(engine: Engine) -> dict[str, list[dict[str, Any]]]:
     engine.listener(Activity("Measuring Docker's disk"))
     with engine.calling() as api:
-        usage = api.df()
-    return {kind: usage.get(kind) or [] for kind in ("Images", "Containers", "Volumes", "BuildCache")}
+        sizes = api.df()
+        # Podman's answer to `df` has neither the images' names nor the volumes' labels.
+        named = {"Images": api.images(), "Volumes": api.volumes()["Volumes"] or []}
+        containers = api.containers(all=True, size=True)
+    measured = {volume["Name"]: volume["UsageData"]["Size"] for volume in sizes["Volumes"] or ()}
+    for volume in named["Volumes"]:
+        volume["Size"] = max(0, measured.get(volume["Name"], 0))
+    return {**named, "Containers": containers, "BuildCache": sizes.get("BuildCache") or []}
 
 
 def _measured(engine: Engine, usage: dict[str, list[dict[str, Any]]], clusters: Sequence[Inventory]) -> DiskUse:
@@ -81,14 +87,14 @@ def _measured(engine: Engine, usage: dict[str, list[dict[str, Any]]], clusters: 
     for image in usage["Images"]:
         for tag in set(filter(None, map(images.tag_in, image["RepoTags"] or ()))):
             by_tag.setdefault(tag, []).append(image)
-    current = images.tag(engine)
+    current, used = images.tag(engine), {container["ImageID"] for container in usage["Containers"]}
     versions = [
         Stored(
             tag,
             # The roles' images share all their layers, but for those that the gateway's adds.
             max(image["Size"] for image in members),
             # Any cluster needs this version's at its next start.
-            any(image["Containers"] > 0 for image in members) or (tag == current and bool(clusters)),
+            any(image["Id"] in used for image in members) or (tag == current and bool(clusters)),
             "this version's" if tag == current else "another version's or architecture's",
         )
         for tag, members in by_tag.items()
@@ -102,7 +108,7 @@ def _cluster(found: Inventory, usage: dict[str, list[dict[str, Any]]]) -> Stored
         for kind in ("Containers", "Volumes")
     }
     sizes = [item.get("SizeRw") or 0 for item in with_label["Containers"]]
-    sizes += [max(0, item["UsageData"]["Size"]) for item in with_label["Volumes"]]
+    sizes += [item["Size"] for item in with_label["Volumes"]]
     return Stored(found.id, sum(sizes), True, f"{found.state}, of {found.label(inventory.PATH)}")
 
 

@@ -32,7 +32,9 @@ _UNSHARED_CURE = (
 )
 KILLED = 137
 # As Docker, Docker Desktop and Podman each put it.
-_UNSEEN = re.compile(r"(?i)source path does not exist: (.*)|mounts denied:(?:\s+the path (.*?) is not)?|statfs (.*): no")
+_UNSEEN = re.compile(
+    r"(?i)bind source path does not exist: (.*)|mounts denied:(?:\s+the path (.*?) is not)?|statfs (.*): no such"
+)
 # As OpenSSL, apt, Java and Go each put it.
 _UNTRUSTED = re.compile(r"certificate.verif|pkix path|x509: |self.signed certificate|local issuer|unknownissuer")
 

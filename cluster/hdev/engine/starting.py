@@ -27,7 +27,7 @@ from hdev.errors import ClusterError, HdevError
 from hdev.events import Activity, Note
 from hdev.settings import USUAL_PORTS
 
-_PASSING = re.compile(r"already (allocated|in use|exists|in progress)|No such")
+_PASSING = re.compile(r"already (allocated|in use|exists|in progress)|No such (?!file)")
 # Windows keeps blocks of a hundred ports for itself, which look free from WSL2.
 _PORT_REFUSED = re.compile(r"(?is)ports are not available.*?127\.0\.0\.1:(\d+)|127\.0\.0\.1:(\d+)\D*already")
 _PORT_BLOCK = 100
