@@ -1,6 +1,6 @@
 # Every role is a thin stage on one base. `hdev build` builds them all.
 # No `syntax=` line, here-documents or `COPY --link`: Docker 20.10's built-in frontend must do.
-# Only RUN makes a layer, since only its command shows in Docker's build cache: `hdev clean` knows its own by the SHELL.
+# No COPY or WORKDIR: only a RUN's command shows in Docker's build cache: `hdev clean` knows its own by the SHELL.
 ARG BASE_IMAGE=debian:bookworm-slim
 ARG NATIVE_IMAGE=debian:bookworm-slim
 
@@ -50,7 +50,6 @@ RUN --mount=source=classlist.gz,target=/mnt/classlist.gz \
  && java -Xshare:dump -XX:SharedClassListFile=/tmp/classlist -XX:SharedArchiveFile=/opt/hadoop/share/hadoop.jsa \
       -cp /opt/hadoop/share/all.jar >/dev/null \
  && rm /tmp/classlist
-WORKDIR /home/hadoop
 # hdev-start, which is not root, gives a name to whichever uid it runs as.
 RUN --mount=source=etc,target=/mnt/etc --mount=source=bin,target=/mnt/bin \
     cd /opt/hadoop && cp -r /mnt/etc /mnt/bin . && chmod 755 bin/* && mkdir -p sbin resident/bin logged/bin \

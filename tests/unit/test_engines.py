@@ -1,6 +1,7 @@
 """What differs between engines and hosts, as far as it can be told without one. `make platforms` has the rest."""
 
 import random
+import re
 import socket
 import socketserver
 import subprocess
@@ -53,7 +54,7 @@ def test_every_layer_of_the_dockerfile_has_the_mark_that_clean_looks_for():
         parent, _, name = stage.splitlines()[0].split()[-3:]
         if "HDEV_BUILD=1" in stage or (parent in marked and "SHELL" not in stage):
             marked.add(name)
-        assert "\nCOPY" not in stage
+        assert not re.search(r"\n(COPY|ADD|WORKDIR)", stage)
         assert name in marked or "\nRUN" not in stage
     assert marked.isdisjoint(images.ROLES)  # A user's image would inherit it, and lose its build cache.
 
