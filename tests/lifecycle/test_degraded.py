@@ -2,11 +2,11 @@
 
 import json
 import random
+import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
-import hdfs_native
 import pytest
 import requests
 
@@ -73,7 +73,7 @@ def live_datanodes(cluster):
 def waiting_job(pool, cluster, **options):
     """Gives the future of its result, and the node on which its mapper waits."""
     earlier = [run.id for run in cluster.runs()]
-    result = pool.submit(cluster.run, "waits", input="hdfs:data", whole_files=True, timeout=240, **options)
+    result = pool.submit(cluster.run, "waits", input="hdfs:data", whole_files=True, timeout=150, **options)
     eventually(lambda: [run.id for run in cluster.runs()] != earlier)
     return result, eventually(cluster.task_logs)[0].text.strip()
 
@@ -133,8 +133,9 @@ def test_with_a_datanode_killed_everything_goes_on_and_up_brings_it_back_alone(s
     started.write({"more/b.txt": "three\n"})
     started("put", "more", "--to", "later")
     assert started("run", "wordcount", "--input", "hdfs:data").stdout == counted(TEXT)
-    host_clients.run_on_published_ports(cluster, cluster.env, host_clients.NATIVE)
     eventually(lambda: live_datanodes(cluster) == 2, seconds=45)
+    eventually(lambda: requests.get(f"{cluster.urls.hdfs}/topology").text.count(":9866") == 2)
+    host_clients.run_on_published_ports(cluster, cluster.env, host_clients.NATIVE)
     assert "Under-replicated" in started("status").stdout
     assert "FAIL  datanode-2" in started("doctor", code=3).stdout
 
@@ -166,20 +167,22 @@ def test_the_only_copy_on_a_dead_node_is_named_and_a_failed_test_leaves_the_clus
 
 @pytest.mark.full
 @pytest.mark.parametrize("victim", ["datanode-1", "datanode-2", "datanode-3"])
-def test_a_read_and_a_write_under_way_outlive_a_datanode(cluster, victim):
-    data = random.Random(2).randbytes(40 << 20)
+def test_a_read_and_a_write_under_way_outlive_a_datanode(started, cluster, victim):
+    """The writer is Hadoop's own client, on the host's network."""
+    data = random.Random(2).randbytes(20 << 20)
     cluster.hdfs.write("large", data, overwrite=True)
-    client = hdfs_native.Client(config_dir=cluster.env["HADOOP_CONF_DIR"])
-    client.delete("/written")
-    pieces, writer = cluster.cat("large"), client.create("/written")
-    first = next(pieces)
-    writer.write(data[:1_500_000])
-    with cluster.stopped(victim):
-        assert first + b"".join(pieces) == data
-        writer.write(data[1_500_000:3_000_000])
-        writer.close()
-        assert b"".join(cluster.cat("/written")) == data[:3_000_000]
-        cluster.rm("large")
+    settings = [f"--volume={cluster.env['HADOOP_CONF_DIR']}:/client:ro", "--env=HADOOP_CONF_DIR=/client"]
+    client = ["docker", "run", "--rm", "-i", "--network=host", *settings, started("build").stdout.split()[0]]
+    with subprocess.Popen([*client, "hadoop", "fs", "-put", "-d", "-", "written"], stdin=subprocess.PIPE) as writer:
+        writer.stdin.write(data[:1_500_000])
+        eventually(lambda: (cluster.hdfs.status("written", strict=False) or {}).get("length"))
+        pieces = cluster.cat("large")
+        first = next(pieces)
+        with cluster.stopped(victim):
+            writer.communicate(data[1_500_000:3_000_000])
+            assert first + b"".join(pieces) == data
+            assert b"".join(cluster.cat("written")) == data[:3_000_000]
+            cluster.rm("large", "written")
 
 
 @pytest.mark.full

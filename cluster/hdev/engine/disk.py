@@ -1,14 +1,14 @@
 """What hdev takes on disk, and giving it back. Everything is found by a mark that only hdev's own has."""
 
 import shutil
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from docker.errors import APIError
+from docker.errors import APIError, NotFound
 
 from hdev import scratch
 from hdev.engine import images, inventory, pythons, stopping
@@ -19,6 +19,8 @@ from hdev.project import Project
 
 # The Dockerfile's SHELL, which the build cache quotes for each step.
 _BUILD_MARK = "from exec /usr/bin/env HDEV_BUILD=1 "
+
+Sizes = dict[str, list[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -39,82 +41,95 @@ class DiskUse:
 
 
 def measure(engine: Engine) -> DiskUse:
-    return _measured(engine, _ask(engine), inventory.survey(engine))
+    return _measured(engine, _sizes(engine))
 
 
 def clean(engine: Engine, with_clusters: bool) -> DiskUse:
     """Gives what was removed."""
-    clusters, before = inventory.survey(engine), measure(engine)
-    for found in clusters if with_clusters else ():
+    sizes = _sizes(engine)
+    before, removed = _measured(engine, sizes), set[str]()
+    for found in inventory.survey(engine) if with_clusters else ():
         engine.listener(Activity(f"Removing {found.id}"))
         stopping.remove(engine, found)
         _remove_generated_files(found)
-    usage = _ask(engine)
-    unused = {item.name for item in _measured(engine, usage, inventory.survey(engine)).images if not item.in_use}
-    for image in usage["Images"]:
-        for name in image["RepoTags"] or ():
-            if images.tag_in(name) in unused:
-                _remove_image(engine, name)
-    if steps := "|".join(step["ID"] for step in _build_steps(usage)):
+        removed.add(found.id)
+    unused = {version.name for version in _measured(engine, sizes).images if not version.in_use}
+    for name in images.present(engine):
+        if images.tag_in(name) in unused:
+            _remove_image(engine, name)
+    removed |= unused - set(map(images.tag_in, images.present(engine)))
+    if steps := "|".join(step["ID"] for step in _build_steps(sizes)):
         engine.listener(Command(("docker", "builder", "prune", "--all", f"--filter=id={steps}")))
         with engine.calling() as api:
-            api.prune_builds(filters={"id": steps}, all=True)  # type: ignore[arg-type]
-    shutil.rmtree(pythons.cache_folder(), ignore_errors=True)
+            if api.prune_builds(filters={"id": steps}, all=True)["CachesDeleted"]:  # type: ignore[arg-type]
+                removed.add("build")
+    if pythons.cache_folder().is_dir():
+        shutil.rmtree(pythons.cache_folder())
+        removed.add("pythons")
     with suppress(OSError):  # It may hold files of the user's.
         pythons.cache_folder().parent.rmdir()
     scratch.sweep()
-    after = measure(engine)
-    left = {item.name for item in (*after.clusters, *after.images, *after.caches)}
     kinds = (before.clusters, before.images, before.caches)
-    return DiskUse(*([item for item in kind if item.name not in left] for kind in kinds))
+    return DiskUse(*([item for item in kind if item.name in removed] for kind in kinds))
 
 
-def _ask(engine: Engine) -> dict[str, list[dict[str, Any]]]:
+def _sizes(engine: Engine) -> Sizes:
+    """Only for sizes: Podman's answer has neither the images' names nor the volumes' labels."""
     engine.listener(Activity("Measuring Docker's disk"))
     with engine.calling() as api:
-        sizes = api.df()
-        # Podman's answer to `df` has neither the images' names nor the volumes' labels.
-        named = {"Images": api.images(), "Volumes": api.volumes()["Volumes"] or []}
-        containers = api.containers(all=True, size=True)
-    measured = {volume["Name"]: volume["UsageData"]["Size"] for volume in sizes["Volumes"] or ()}
-    for volume in named["Volumes"]:
-        volume["Size"] = max(0, measured.get(volume["Name"], 0))
-    return {**named, "Containers": containers, "BuildCache": sizes.get("BuildCache") or []}
+        answer = api.df()
+    return {kind: answer.get(kind) or [] for kind in ("Containers", "Volumes", "BuildCache")}
 
 
-def _measured(engine: Engine, usage: dict[str, list[dict[str, Any]]], clusters: Sequence[Inventory]) -> DiskUse:
+def _measured(engine: Engine, sizes: Sizes) -> DiskUse:
+    clusters = [_cluster(engine, found, sizes) for found in inventory.survey(engine)]
+    return DiskUse(clusters, _versions(engine, has_clusters=bool(clusters)), _caches(sizes))
+
+
+def _cluster(engine: Engine, found: Inventory, sizes: Sizes) -> Stored:
+    with engine.calling() as api:  # Also those of the user's own services.
+        listed = api.volumes(filters={"label": f"{COMPOSE_PROJECT}={found.id}"})["Volumes"] or []
+    volumes, containers = {item["Name"] for item in listed}, {item["Id"] for item in found.containers}
+    size = sum(item.get("SizeRw") or 0 for item in sizes["Containers"] if item["Id"] in containers)
+    size += sum(max(0, item["UsageData"]["Size"]) for item in sizes["Volumes"] if item["Name"] in volumes)
+    return Stored(found.id, size, True, f"{found.state}, of {found.label(inventory.PATH)}")
+
+
+def _versions(engine: Engine, has_clusters: bool) -> list[Stored]:
+    with engine.calling() as api:
+        used = {container["ImageID"] for container in api.containers(all=True)}
     by_tag: dict[str, list[dict[str, Any]]] = {}
-    for image in usage["Images"]:
-        for tag in set(filter(None, map(images.tag_in, image["RepoTags"] or ()))):
-            by_tag.setdefault(tag, []).append(image)
-    current, used = images.tag(engine), {container["ImageID"] for container in usage["Containers"]}
-    versions = [
-        Stored(
-            tag,
-            # The roles' images share all their layers, but for those that the gateway's adds.
-            max(image["Size"] for image in members),
-            # Any cluster needs this version's at its next start.
-            any(image["Id"] in used for image in members) or (tag == current and bool(clusters)),
-            "this version's" if tag == current else "another version's or architecture's",
-        )
-        for tag, members in by_tag.items()
-    ]
-    return DiskUse([_cluster(found, usage) for found in clusters], versions, _caches(usage))
+    for name, image in images.present(engine).items():
+        by_tag.setdefault(images.tag_in(name) or "", []).append(image)
+    current = images.tag(engine)
+    # Any cluster needs this version's at its next start.
+    needed = {tag for tag, members in by_tag.items() if any(image["Id"] in used for image in members)}
+    needed |= {current} if has_clusters else set()
+    versions, counted = [], set(_layers(engine, images.base()))
+    for tag in sorted(by_tag, key=lambda tag: (tag not in needed, tag != current)):
+        largest = max(by_tag[tag], key=lambda image: image["Size"])  # The gateway's has all the others' layers.
+        layers = _layers(engine, largest["Id"])
+        size = largest["Size"] - sum(size for layer, size in layers.items() if layer in counted)
+        counted |= layers.keys()
+        detail = "this version's" if tag == current else "another version's or architecture's"
+        versions.append(Stored(tag, max(0, size), tag in needed, detail))
+    return versions
 
 
-def _cluster(found: Inventory, usage: dict[str, list[dict[str, Any]]]) -> Stored:
-    with_label = {
-        kind: [item for item in usage[kind] if (item["Labels"] or {}).get(COMPOSE_PROJECT) == found.id]
-        for kind in ("Containers", "Volumes")
-    }
-    sizes = [item.get("SizeRw") or 0 for item in with_label["Containers"]]
-    sizes += [item["Size"] for item in with_label["Volumes"]]
-    return Stored(found.id, sum(sizes), True, f"{found.state}, of {found.label(inventory.PATH)}")
+def _layers(engine: Engine, image: str) -> dict[str, int]:
+    """Their sizes, so that one that versions share is counted once. A layer is known by all that led to it."""
+    with engine.calling() as api:
+        try:
+            steps = api.history(image)[::-1]
+        except NotFound:
+            return {}
+    origins = accumulate(f"{step['Created']} {step['CreatedBy']}\n" for step in steps)
+    return {origin: step["Size"] for origin, step in zip(origins, steps, strict=True)}
 
 
-def _caches(usage: dict[str, list[dict[str, Any]]]) -> list[Stored]:
+def _caches(sizes: Sizes) -> list[Stored]:
     caches = []
-    if steps := _build_steps(usage):
+    if steps := _build_steps(sizes):
         own_bytes = sum(step["Size"] for step in steps if not step["Shared"])  # The others are the images' layers.
         caches.append(Stored("build", own_bytes, False, "hdev's steps in Docker's build cache"))
     if saved := [path for path in pythons.cache_folder().rglob("*") if path.is_file()]:
@@ -123,8 +138,8 @@ def _caches(usage: dict[str, list[dict[str, Any]]]) -> list[Stored]:
     return caches
 
 
-def _build_steps(usage: dict[str, list[dict[str, Any]]]) -> list[dict[str, Any]]:
-    return [step for step in usage["BuildCache"] if _BUILD_MARK in step["Description"]]
+def _build_steps(sizes: Sizes) -> list[dict[str, Any]]:
+    return [step for step in sizes["BuildCache"] if _BUILD_MARK in step["Description"]]
 
 
 def _remove_image(engine: Engine, name: str) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 from functools import cache
+from typing import Any
 
 from docker.errors import NotFound
 
@@ -62,7 +63,7 @@ def missing_roles(engine: Engine, image_tag: str) -> list[str]:
     return missing
 
 
-def tags_present(engine: Engine) -> set[str]:
+def present(engine: Engine) -> dict[str, dict[str, Any]]:
+    """hdev's images of every release, by their names."""
     with engine.calling() as api:
-        names = [known for image in api.images() for known in image["RepoTags"] or ()]
-    return set(filter(None, map(tag_in, names)))
+        return {known: image for image in api.images() for known in image["RepoTags"] or () if tag_in(known)}

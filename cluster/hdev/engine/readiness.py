@@ -65,12 +65,9 @@ class _Wait:
 
     def hdfs(self) -> bool:
         state = self.daemons.file_system()
-        running = len(self.found.running("datanode"))
-        if not state or state["NumLiveDataNodes"] < running or not state["CapacityTotal"]:
+        if not state or state["NumLiveDataNodes"] < len(self.found.running("datanode")) or not state["CapacityTotal"]:
             return False
-        # On the fast profile nothing times out, so a write would wait on a paused node that HDFS takes for alive.
-        has_paused = any(service.state == "paused" for service in self.found.not_running({"datanode"}))
-        if has_paused and self.layout.profile == "fast" and state["NumLiveDataNodes"] > running:
+        if self._would_use_paused_node(state["CapacityTotal"]):
             return False
         if state["FSState"] == "Operational":
             return self.daemons.make_home()
@@ -89,6 +86,15 @@ class _Wait:
                     f"To give up the damaged files, type {leave}, then `hdev exec -- hdfs fsck / -delete`.",
                 )
         return False
+
+    def _would_use_paused_node(self, capacity: int) -> bool:
+        """On the fast profile nothing times out, so a write would wait for that node."""
+        down = self.found.not_running({"datanode"})
+        if self.layout.profile != "fast" or all(service.state != "paused" for service in down):
+            return False
+        # The namenode calls a node dead some seconds before it drops it, and with it its capacity.
+        live = self.daemons.live_datanodes()
+        return bool(capacity > sum(live[name]["capacity"] for name in live.keys() - {service.name for service in down}))
 
     def yarn(self) -> bool:
         nodes = self.daemons.nodes()

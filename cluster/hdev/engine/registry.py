@@ -25,7 +25,8 @@ def provide(engine: Engine, in_settings: str | None) -> None:
     if place := from_variable or in_settings:
         _pull(engine, place)
     building.build(engine)
-    if images.tags_present(engine) - {images.tag(engine, f"linux/{kind}") for kind in images.ARCHITECTURES}:
+    current = {images.tag(engine, f"linux/{architecture}") for architecture in images.ARCHITECTURES}
+    if any(images.tag_in(name) not in current for name in images.present(engine)):
         engine.listener(Note("Images of another version of hdev are still here. `hdev clean` removes unused ones."))
 
 

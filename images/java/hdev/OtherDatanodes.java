@@ -48,6 +48,7 @@ public final class OtherDatanodes implements ServicePlugin {
   private static void join(Socket caller, String host, int innerPort) {
     try {
       Socket other = new Socket(host, innerPort);
+      other.setKeepAlive(true);
       new Daemon(() -> copy(other, caller)).start();
       copy(caller, other);
     } catch (IOException away) {
