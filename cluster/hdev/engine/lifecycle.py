@@ -9,7 +9,17 @@ from typing import Any
 import msgspec
 
 from hdev import settings, wording
-from hdev.engine import inventory, ownership, readiness, record_keeping, repairing, starting, stopping, wanted
+from hdev.engine import (
+    inventory,
+    own_services,
+    ownership,
+    readiness,
+    record_keeping,
+    repairing,
+    starting,
+    stopping,
+    wanted,
+)
 from hdev.engine.compose_project import ComposeProject
 from hdev.engine.docker_api import Engine
 from hdev.engine.inventory import ClusterLayout, Inventory, ReadyCluster
@@ -94,13 +104,16 @@ class Lifecycle:
                     self._compose().write(found, target, layout)
                 found = self._repair(found, layout, unchanged, force)
                 if unchanged and not found.not_running(readiness.EVERYTHING):
+                    if unproven := [name for name in layout.own if found.services[name].health == "starting"]:
+                        own_services.wait(self.engine, found.id, unproven)
+                        found = self.look()
                     return self._use(self._keep(found, target), layout, readiness.EVERYTHING)
             return self._start(found, target, force)
 
     def revive(self, name: str) -> Inventory:
         """Brings one service back, and leaves any other that is down."""
         with self._locked() as found:
-            if (layout := found.live_layout) and found.services[name].is_down:
+            if (layout := found.live_layout) and found.services[name].state != "running":
                 found = repairing.revive(self._compose(), found, layout, [found.services[name]])
             if not layout or found.services[name].is_down:
                 return self._start(found, self._as_before(found), force=True).found
