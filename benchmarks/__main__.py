@@ -86,7 +86,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="hdev-bench-") as folder, ExitStack() as cleanup:
         say(f"Installing this checkout and {options.baseline}, and building their images")
         bench = Bench(Path(folder).resolve(), options.baseline, options.rounds)
-        for side in (*bench.sides, bench.resting):
+        for side in (*bench.sides, *bench.resting):
             cleanup.callback(side.destroy)
         try:
             measure(bench, [case for case in CASES if case in options.only], report, options.json)

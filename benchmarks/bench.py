@@ -23,8 +23,11 @@ class Bench:
         self.fast = Side("fast", ours, folder / "fast")
         self.baseline = Side("baseline", theirs, folder / "baseline")
         self.stock = Stock("stock", ours, folder / "stock")
-        # No row stops or uses this one, which is left alone to be sampled.
-        self.resting = Side("resting", ours, folder / "resting")
+        # No row stops or uses these, which are left alone to be sampled.
+        self.resting = (
+            Side("resting", ours, folder / "resting"),
+            Side("resting-baseline", theirs, folder / "resting-baseline"),
+        )
         self.sides = self.fast, self.baseline, self.stock
         self.baseline.hdev("build")
         self.images = self.fast.hdev("build").stdout.decode().split()

@@ -9,6 +9,7 @@ import docker
 
 from benchmarks.bench import Bench
 from benchmarks.report import Limit, Results
+from benchmarks.sides import Side
 
 WAIT_SECONDS = 600
 WINDOW_SECONDS = 30
@@ -22,39 +23,48 @@ class Sample(NamedTuple):
 
 class Idle:
     def __init__(self) -> None:
-        self._samples = Future[tuple[Sample, Sample]]()
+        self._samples: list[Future[tuple[Sample, Sample]]] = []
 
     def begin(self, bench: Bench) -> None:
-        """Runs one job on a cluster that nothing else uses. A failure waits for `finish`, to count as its row's."""
-        try:
-            bench.resting.up()
-            bench.resting.store(bench.line)
-            containers = bench.resting.containers()
-            bench.resting.count(bench.one_line)
-        except Exception as error:
-            self._samples.set_exception(error)
-            return
-        timer = threading.Timer(WAIT_SECONDS, self._watch, [containers])
-        timer.daemon = True
-        timer.start()
-        bench.resting.settle()
+        self._samples = [_leave_alone(bench, side) for side in bench.resting]
 
     def finish(self, bench: Bench) -> Results:
         try:
-            first, last = self._samples.result()
+            (first, last), (_, baseline) = (samples.result() for samples in self._samples)
         finally:
-            bench.resting.destroy()  # Not from the timer, which would disturb whatever is being timed.
+            for side in bench.resting:
+                side.destroy()  # Not from the timer, which would disturb whatever is being timed.
         share = (last.busy_seconds - first.busy_seconds) / (last.at - first.at)
         yield Limit("Idle memory, ten minutes after the last job", last.mebibytes, 650, " MiB")
+        yield Limit("Idle memory, against the baseline's", last.mebibytes / baseline.mebibytes, 1.05, "×")
         yield Limit("Idle processor, at the same time", share * 100, 4, "% of a core")
 
-    def _watch(self, containers: list[str]) -> None:
+
+def _leave_alone(bench: Bench, side: Side) -> Future[tuple[Sample, Sample]]:
+    """Runs one job on a cluster that nothing else uses. A failure waits for `finish`, to count as its row's."""
+    samples = Future[tuple[Sample, Sample]]()
+
+    def watch() -> None:
         try:
             first = _sample(containers)
             time.sleep(WINDOW_SECONDS)
-            self._samples.set_result((first, _sample(containers)))
+            samples.set_result((first, _sample(containers)))
         except Exception as error:
-            self._samples.set_exception(error)
+            samples.set_exception(error)
+
+    try:
+        side.up()
+        side.store(bench.line)
+        containers = side.containers()
+        side.count(bench.one_line)
+    except Exception as error:
+        samples.set_exception(error)
+        return samples
+    timer = threading.Timer(WAIT_SECONDS, watch)
+    timer.daemon = True
+    timer.start()
+    side.settle()
+    return samples
 
 
 def _sample(containers: list[str]) -> Sample:
