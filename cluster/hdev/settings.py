@@ -28,7 +28,7 @@ class Settings(msgspec.Struct, frozen=True):
     profile: str = "fast"
     memory: str | None = None
     images: str | None = None
-    ports: dict[str, Annotated[int, msgspec.Meta(ge=1, le=65535)]] = {}
+    ports: dict[str, int] = {}
     properties: dict[str, str] = {}
 
 
@@ -80,6 +80,9 @@ def _check_ports(ports: Mapping[str, int], where: str) -> None:
             f"{where}: unknown port {unknown[0]}.",
             f"{nearest(unknown[0], USUAL_PORTS)}They are {', '.join(USUAL_PORTS)}.",
         )
+    for name, port in ports.items():
+        if not 0 < port < 1 << 16:
+            raise UsageError(f"{where}: the port {name} cannot be {port}.", "Give a number from 1 to 65535.")
     if len(set(ports.values())) < len(ports):
         raise UsageError(f"{where}: two of the ports have the same number.", "Give each its own.")
 

@@ -51,7 +51,7 @@ def convert(table: Mapping[str, Any], schema: type[Schema], where: str) -> Schem
         return msgspec.convert({**table, **flat}, schema)
     except msgspec.ValidationError as error:
         problem, _, location = str(error).partition(" - at `$.")
-        key = location.rstrip("`")
+        key = location.rstrip("`").removesuffix("[...]")
         problem = re.sub(r"`([a-z| ]+)`", lambda types: _in_words(types[1]), problem)
         raise UsageError(f"{where}: {key} has a wrong value.", f"{problem}.") from error
 

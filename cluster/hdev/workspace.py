@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from hdev import loopback, scratch, settings
 from hdev.connection import Connection
 from hdev.engine import daemons, jobs_mount, readiness
+from hdev.engine.inventory import OWN
 from hdev.engine.lifecycle import ReadyCluster
 from hdev.errors import ClusterError, HdevError, UsageError
 from hdev.events import Note
@@ -36,6 +37,7 @@ from hdev.results.result import Judge, Result
 from hdev.results.task_logs import TaskLog
 from hdev.storage import download, local_files
 from hdev.storage.formats import Conversion
+from hdev.storage.home import HOME
 from hdev.storage.mirror import PutSummary
 from hdev.storage.webhdfs import TIMEOUTS, Entry
 
@@ -276,13 +278,15 @@ class Workspace:
         chosen = cluster.found.named(service)
         if chosen.state != "running":
             raise daemons.death(self._engine, chosen)
-        if self.home != "/user/hadoop":
+        if self.home != HOME:
             # Permissions are off, but a client changes those of its job's folder, and for that Hadoop does check.
             hdfs = self._connection.home(cluster).hdfs
             with suppress(HdevError):  # The command may be meant to mend HDFS.
                 for folder in filter(hdfs.status, ("/tmp", "/tmp/hadoop-yarn", "/tmp/hadoop-yarn/staging")):
                     hdfs.open_to_all(folder)
-        start = ["exec", f"--env=HADOOP_USER_NAME={posixpath.basename(self.home)}", "--env=HDEV_SETTINGS="]
+        start = ["exec", "--env=HDEV_SETTINGS="]
+        if chosen.role != OWN or self.home != HOME:  # The user's service may have a name of its own.
+            start.append(f"--env=HADOOP_USER_NAME={posixpath.basename(self.home)}")
         if chosen.role in ("namenode", "nodemanager"):
             owner = jobs_mount.owner(
                 self._engine, chosen.container or "", self._jobs_folder(cluster), cluster.layout.jobs_inode

@@ -89,6 +89,7 @@ def test_the_users_service_is_a_member_and_reaches_hdfs_by_both_protocols(starte
     assert own == {"app": ("running", "healthy"), "seed": ("finished", None)}
     assert started.after_up["state"] == "running"
     assert "ready" in started("logs", "app").stdout
+    assert "seed has finished" in started.error("exec", "--service", "seed", "--", "true", code=3)
     read = 'curl -sfL "$WEBHDFS_URL/webhdfs/v1/from-app?op=OPEN" | cmp - /etc/debian_version'
     assert cluster.exec("bash", "-c", read, service="app").returncode == 0
     assert holders(cluster, "../../from-app") == [["datanode-1", "datanode-2", "datanode-3"]]
@@ -113,12 +114,16 @@ def test_the_users_service_can_submit_to_yarn_and_is_repaired_alone(started, clu
 def test_an_unhealthy_service_fails_up_and_a_broken_override_changes_nothing(cli):
     health = {"test": "echo no database; exit 1", "interval": "1s", "retries": 1}
     app = {"image": cli("build").stdout.split()[0], "command": ["sleep", "600"], "healthcheck": health, "init": True}
+    app["environment"] = {"HADOOP_USER_NAME": "etl"}
     cli.write({"hdev.override.yaml": json.dumps({"services": {"app": app}})})
     assert "app fails its health check.\n  no database" in cli.error("up", code=3)
     cli.write({"hdev.override.yaml": "services: {app: {imagge: x}}"})
     assert "imagge" in cli.error("up")
     assert cli.json("status")["state"] == "degraded"
     assert cli("ls").stdout == ""
+    cli("down")
+    assert "app fails its health check" in cli("ls").stderr
+    assert cli("exec", "--service", "app", "--", "printenv", "HADOOP_USER_NAME").stdout == "etl\n"
 
 
 @pytest.mark.full
@@ -163,6 +168,19 @@ def test_the_only_copy_on_a_dead_node_is_named_and_a_failed_test_leaves_the_clus
         failing_test()
     assert cluster.status().state == "running"
     assert b"".join(cluster.cat("single")) == b"a\n"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("fault", ["stopped", "paused"])
+def test_a_read_under_way_ends_when_the_only_copy_of_a_later_block_is_lost(cluster, fault):
+    """Left alone, it would wait for as long as the node is paused."""
+    cluster.hdfs.write("spread", bytes(60 << 20), replication=1, overwrite=True)
+    (holder,) = holders(cluster, "spread")[-1]
+    pieces = cluster.cat("spread")
+    next(pieces)
+    with getattr(cluster, fault)(holder), pytest.raises(hdev.ClusterError, match=f"only copy .*{holder}"):
+        list(pieces)
+    cluster.rm("spread")
 
 
 @pytest.mark.full

@@ -24,7 +24,7 @@ from support import write
         ('images = "https://example.org/a"', "no https://"),
         ('images = "example.org/a:1"', "no tag"),
         ("ports = { hfds = 1 }", "Did you mean hdfs"),
-        ("ports = { hdfs = 70000 }", "wrong value"),
+        ("ports = { hdfs = 70000 }", "hdfs cannot be 70000"),
         ("ports = { hdfs = 9000, rpc = 9000 }", "the same number"),
         ("properties = 3", "must be a table"),
         ('[properties]\na = "\\u0001"', "control character"),

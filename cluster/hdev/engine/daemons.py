@@ -168,6 +168,11 @@ def death(engine: Engine, service: Service) -> ClusterError:
     repair = f"`hdev up` repairs the cluster, and `hdev logs {service.name}` shows its log."
     if not service.container:
         return ClusterError(f"The {service.name} container is missing.", "`hdev up` repairs the cluster.")
+    if service.state == "finished":
+        return ClusterError(
+            f"The service {service.name} has finished its work, and no longer runs.",
+            f"`hdev compose run --rm {service.name} COMMAND` runs a command in a new container of it.",
+        )
     with engine.calling() as api:
         state = api.inspect_container(service.container)["State"]
         lines = api.logs(service.container, tail=200).decode(errors="replace")

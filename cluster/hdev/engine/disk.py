@@ -120,7 +120,7 @@ def _layers(engine: Engine, image: str) -> dict[str, int]:
     """Their sizes, so that one that versions share is counted once. A layer is known by all that led to it."""
     with engine.calling() as api:
         try:
-            steps = api.history(image)[::-1]
+            steps = api.history(image)[::-1]  # type: ignore[no-untyped-call]
         except NotFound:
             return {}
     origins = accumulate(f"{step['Created']} {step['CreatedBy']}\n" for step in steps)

@@ -23,8 +23,9 @@ def of_service(lifecycle: Lifecycle, cluster: ReadyCluster, name: str, pause: bo
                 engine.listener(Command(("docker", "pause", service.container)))
                 api.pause(service.container)
             else:
-                engine.listener(Command(("docker", "stop", "-t", "0", service.container)))
-                api.stop(service.container, timeout=0)
+                engine.listener(Command(("docker", "kill", service.container)))
+                api.kill(service.container)
+                api.wait(service.container)
         yield
     finally:
         found = lifecycle.revive(service.name)

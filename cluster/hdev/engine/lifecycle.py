@@ -108,7 +108,7 @@ class Lifecycle:
                         own_services.wait(self.engine, found.id, unproven)
                         found = self.look()
                     return self._use(self._keep(found, target), layout, readiness.EVERYTHING)
-            return self._start(found, target, force)
+            return self._start(found, target, force, needs_own_services=True)
 
     def revive(self, name: str) -> Inventory:
         """Brings one service back, and leaves any other that is down."""
@@ -116,7 +116,7 @@ class Lifecycle:
             if (layout := found.live_layout) and found.services[name].state != "running":
                 found = repairing.revive(self._compose(), found, layout, [found.services[name]])
             if not layout or found.services[name].is_down:
-                return self._start(found, self._as_before(found), force=True).found
+                return self._start(found, self._as_before(found), force=True, needs_own_services=True).found
             return found
 
     def client_settings(self, cluster: ReadyCluster) -> Path:
@@ -202,8 +202,10 @@ class Lifecycle:
             readiness.wait(self.engine, found, layout, roles)
         return ReadyCluster(found, layout)
 
-    def _start(self, found: Inventory, target: Wanted, force: bool = False) -> ReadyCluster:
-        return starting.Start(self._compose(), found, target, None if force else self._jobs).run()
+    def _start(
+        self, found: Inventory, target: Wanted, force: bool = False, needs_own_services: bool = False
+    ) -> ReadyCluster:
+        return starting.Start(self._compose(), found, target, None if force else self._jobs).run(needs_own_services)
 
     def _repair(self, found: Inventory, layout: ClusterLayout, unchanged: bool, force: bool) -> Inventory:
         """What can be done short of a restart."""

@@ -43,7 +43,7 @@ class Start:
         self._own: dict[str, bool] = {}
         self._refused_ports: set[int] = set()
 
-    def run(self) -> ReadyCluster:
+    def run(self, needs_own_services: bool) -> ReadyCluster:
         # Until the stop, a failure leaves the cluster running as it was.
         self._check()
         self._announce()
@@ -58,7 +58,13 @@ class Start:
         except HdevError:
             self._forget_settings(before)
             raise
-        self._start_own_services()
+        try:
+            self._start_own_services()
+        except ClusterError as error:
+            if needs_own_services:
+                raise
+            self._engine.listener(Note(f"{error.problem}\nHadoop itself is up. `hdev up` tries the service again."))
+        self._look()
         return ReadyCluster(self._found, layout)
 
     def _check(self) -> None:
@@ -141,7 +147,6 @@ class Start:
                 cure = "Hadoop itself is up. Correct hdev.override.yaml, then type `hdev up`."
                 raise failure(f"Docker Compose could not start {wording.some(self._own)}", done.stdout, cure)
             own_services.wait(self._engine, self._found.id, list(self._own))
-            self._look()
 
     def _forget_settings(self, before: Record) -> None:
         """Flags and settings with which the cluster did not come up must not spoil the next start."""

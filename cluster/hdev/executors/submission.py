@@ -121,6 +121,8 @@ class Submission:
                 reason = stall_reason(application, self._tasks())
                 if isinstance(self._step, JavaStep) and application.get("state") != "ACCEPTED":
                     reason = "is still at work. `hdev logs -f` shows what its tasks print, and Ctrl-C kills it."
+                if self._nodes_down and application.get("state") != "RUNNING":
+                    reason = "may be waiting for Hadoop to give up the node that is down."
                 self._say_once(f"{self._step.label} {reason}")
         return self._exit_code
 

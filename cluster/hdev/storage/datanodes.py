@@ -1,8 +1,10 @@
 """Steers transfers around datanodes that are down. Docker knows those at once, and the namenode only later."""
 
 import re
+import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from hdev.errors import ClusterError
@@ -38,6 +40,24 @@ class Datanodes:
             return False
         time.sleep(_NOTICE_SECONDS)
         return not set(self.down()) <= set(before)
+
+    @contextmanager
+    def watched(self, on_loss: Callable[[], None]) -> Iterator[None]:
+        """Calls `on_loss` from another thread if one goes down during the block."""
+        before, ended = set(self.down()), threading.Event()
+
+        def watch() -> None:
+            with suppress(ClusterError):  # Without Docker, the transfer ends by itself.
+                while not ended.wait(_NOTICE_SECONDS):
+                    if not set(self.down()) <= before:
+                        on_loss()
+
+        if self.count > 1:
+            threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
 
     def surviving(self, transfer: Callable[[], Answer]) -> Answer:
         """Repeats a transfer during which a datanode died."""

@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -216,7 +216,9 @@ class WebHdfs:
     def _open(self, path: str, **window: str) -> Iterator[bytes]:
         self.require_copies(path, **window)
         url = self._at_datanode("GET", path, {"op": "OPEN", **window})
-        with self._send("GET", url, stream=True) as answer, self._reaching():
+        answer = self._send("GET", url, stream=True)
+        # The datanode that serves the file would try for a minute to fetch a block from a dead one.
+        with answer, self.datanodes.watched(lambda: _break_off(answer)), self._reaching():
             yield from answer.iter_content(CHUNK)
 
     def read(self, entry: Entry, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
@@ -286,6 +288,11 @@ def in_parallel(action: Callable[[Item], Answer], items: Iterable[Item]) -> list
         return list(pool.map(action, listed))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _break_off(answer: requests.Response) -> None:
+    with suppress(ValueError, RuntimeError, OSError):  # It has just ended.
+        answer.raw.shutdown()
 
 
 def _entry(path: str, status: dict[str, Any]) -> Entry:
