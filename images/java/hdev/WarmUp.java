@@ -52,8 +52,10 @@ final class WarmUp {
         "-D", "hdev.side-by-side=true",
         "-D", "yarn.app.mapreduce.am.resource.mb=" + settings.get(MRJobConfig.MAP_MEMORY_MB),
         "-D", "yarn.app.mapreduce.am.env=JAVA_HOME=/opt/hadoop/resident",
-        "-D", "mapreduce.job.cache.files=file:///etc/group",
-        "-input", "file:///etc/passwd", "-output", folder + "/output", "-mapper", "/bin/cat", "-reducer", "/bin/cat"};
+        // Files of the image: YARN refuses one whose time differs between two containers.
+        "-D", "mapreduce.job.cache.files=file:///opt/hadoop/etc/opens.args",
+        "-input", "file:///opt/hadoop/etc/fast.args",
+        "-output", folder + "/output", "-mapper", "/bin/cat", "-reducer", "/bin/cat"};
   }
 
   private static void awaitFile(FileSystem hdfs, Path logs) throws IOException, InterruptedException {
