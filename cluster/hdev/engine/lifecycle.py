@@ -114,7 +114,7 @@ class Lifecycle:
         """Brings one service back, and leaves any other that is down."""
         with self._locked() as found:
             if (layout := found.live_layout) and found.services[name].state != "running":
-                found = repairing.revive(self._compose(), found, layout, [found.services[name]])
+                found = repairing.revive(self._compose_as_running(found, layout), found, layout, [found.services[name]])
             if not layout or found.services[name].is_down:
                 return self._start(found, self._as_before(found), force=True, needs_own_services=True).found
             return found
@@ -139,13 +139,11 @@ class Lifecycle:
         """The start of a `docker compose` command line, for the cluster as it runs or as it last ran."""
         self._refuse_bad_settings_of_a_new_cluster(given)
         with self._locked() as found:
-            compose = self._compose()
-            if not found.live_layout:
-                target = self._as_before_or_given(found, given)
-                chosen, own = starting.choose_ports(compose, found, target), compose.own_services(found, target)
-                compose.write(found, target, target.layout(self.engine, chosen, found.record_volume, own))
-            elif not compose.is_written:
-                compose.write(found, self._as_before(found), found.live_layout)
+            if found.live_layout:
+                return self._compose_as_running(found, found.live_layout).words(found)
+            compose, target = self._compose(), self._as_before_or_given(found, given)
+            chosen, own = starting.choose_ports(compose, found, target), compose.own_services(found, target)
+            compose.write(found, target, target.layout(self.engine, chosen, found.record_volume, own))
             return compose.words(found)
 
     def _look_if_possible(self) -> Inventory | None:
@@ -192,6 +190,13 @@ class Lifecycle:
     def _compose(self) -> ComposeProject:
         return ComposeProject(self.engine, self.project, self._ownership.labels(self.name))
 
+    def _compose_as_running(self, found: Inventory, layout: ClusterLayout) -> ComposeProject:
+        """With its files written again, if `.hdev/` was deleted."""
+        compose = self._compose()
+        if not compose.is_written:
+            compose.write(found, self._as_before(found), layout)
+        return compose
+
     def _keep(self, found: Inventory, target: Wanted) -> Inventory:
         """For flags that change nothing about the running cluster."""
         record = msgspec.structs.replace(found.record, flags=target.flags, applied=target.applied)
@@ -211,12 +216,11 @@ class Lifecycle:
         """What can be done short of a restart."""
         if paused := [service for service in found.services.values() if service.state == "paused"]:
             found = repairing.revive(self._compose(), found, layout, paused)
-        # A missing container can only be made anew from today's files.
-        ailing = [service for service in found.ailing() if service.container or unchanged]
+        ailing = found.ailing()
         if ailing and ((unchanged and not found.lacking(_CORE)) or (not force and self._jobs.names(found))):
             names = wording.some(service.name for service in ailing)
             self.engine.listener(Note(f"Repairing the cluster of {self.project.root}: starting {names}"))
-            return repairing.revive(self._compose(), found, layout, ailing)
+            return repairing.revive(self._compose_as_running(found, layout), found, layout, ailing)
         return found
 
     def _jobs_folder_is_stale(self, found: Inventory, layout: ClusterLayout) -> bool:
