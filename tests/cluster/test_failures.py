@@ -242,6 +242,7 @@ def test_j12_on_small_input_it_passes_with_a_notice(cli):
     assert "without reading all of its input" in cli("run", "job", "--input", "a.txt").stderr
 
 
+@pytest.mark.full
 def test_j13_a_gigabyte_of_stderr_is_capped_and_its_tail_kept(hadoop, job, way):
     noisy = """
         import sys

@@ -257,6 +257,7 @@ def test_k2_a_job_ends_with_its_hdev(cli, hadoop_cluster, pipe, number, moment):
     eventually(lambda: "mapper.py" not in docker("top", cli.container("nodemanager-1")))
 
 
+@pytest.mark.full
 def test_k4_prune_reclaims_all_that_its_runs_left_and_nothing_of_other_jobs(cli, hadoop_cluster):
     cli.write({"job/mapper.py": SLEEPS, "a.txt": "a"})
     cli("run", "wordcount", "--input", "a.txt")

@@ -151,6 +151,7 @@ def test_with_a_datanode_killed_everything_goes_on_and_up_brings_it_back_alone(s
     cluster.rm("native.bin")
 
 
+@pytest.mark.full
 def test_the_only_copy_on_a_dead_node_is_named_and_a_failed_test_leaves_the_cluster_whole(started, cluster):
     cluster.hdfs.write("single", b"a\n", replication=1, overwrite=True)
     ((holder,),) = holders(cluster, "single")
@@ -170,8 +171,7 @@ def test_the_only_copy_on_a_dead_node_is_named_and_a_failed_test_leaves_the_clus
     assert b"".join(cluster.cat("single")) == b"a\n"
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("fault", ["stopped", "paused"])
+@pytest.mark.parametrize("fault", ["stopped", pytest.param("paused", marks=pytest.mark.full)])
 def test_a_read_under_way_ends_when_the_only_copy_of_a_later_block_is_lost(cluster, fault):
     """Left alone, it would wait for as long as the node is paused."""
     cluster.hdfs.write("spread", bytes(60 << 20), replication=1, overwrite=True)
