@@ -62,7 +62,7 @@ class Cluster(Workspace):
         self._flags, self._project = flags, Project.find(Path(project or "."))
         super().__init__(Connection(Lifecycle(Engine(listener), self._project, self.name), flags, HOME, STATE))
         self._found_as: list[str] = []
-        self._faults = 0
+        self._faults: set[str] = set()
 
     def __enter__(self) -> Self:
         self._found_as.append(self.status().state)
@@ -128,12 +128,16 @@ class Cluster(Workspace):
 
     @contextmanager
     def _fault(self, service: str, pause: bool) -> Iterator[None]:
-        with faults.of_service(self._lifecycle, self._connection.ready(()), service, pause):
-            self._faults += 1
+        cluster = self._connection.ready(())
+        name = cluster.found.named(service).name
+        if name in self._faults:
+            raise UsageError(f"{name} is stopped or paused already.", "Leave that `with` block first.")
+        with faults.of_service(self._lifecycle, cluster, name, pause):
+            self._faults.add(name)
             try:
                 yield
             finally:
-                self._faults -= 1
+                self._faults.remove(name)
 
     def doctor(self) -> Iterator[Check]:
         return doctor.examine(self._lifecycle)

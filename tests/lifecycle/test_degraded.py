@@ -240,6 +240,8 @@ def test_commands_go_on_beside_a_paused_datanode(cluster):
     with cluster.paused("datanode-3"):
         with pytest.raises(requests.ReadTimeout):
             requests.get(f"{cluster.status().urls.hdfs}/dn/3/jmx", timeout=1)
+        with pytest.raises(hdev.UsageError, match="datanode-3 is stopped or paused already"):
+            cluster.stopped("datanode-3").__enter__()
         assert cluster.run("wordcount", input="hdfs:data").lines == counted(TEXT).splitlines()
     status = cluster.status()
     assert (status.state, status.blocks.under_replicated, live_datanodes(cluster)) == ("running", 0, 3)

@@ -111,9 +111,25 @@ def task(outcome, idle_seconds):
     ],
 )
 def test_m6_a_job_without_progress_is_given_its_own_reason(application, tasks, reason):
-    said = stall_reason(application, tasks)
+    said = stall_reason(application, tasks, is_java=False, lacks_node=False)
     assert reason in said
     assert ("stuck" in said) == ("stuck" in reason)
+
+
+@pytest.mark.parametrize(
+    ("application", "is_java", "lacks_node", "reason"),
+    [
+        ({}, False, True, "node that is down"),
+        ({"state": "ACCEPTED", "runningContainers": 1}, True, True, "node that is down"),
+        ({"state": "ACCEPTED", "runningContainers": 0}, False, True, "waiting for other jobs"),
+        ({"state": "RUNNING"}, False, True, "at work in Hadoop"),
+        ({}, True, False, "what its tasks print"),
+        ({"state": "RUNNING"}, True, True, "what its tasks print"),
+        ({"state": "ACCEPTED", "runningContainers": 1}, True, False, "slow to start"),
+    ],
+)
+def test_a_dead_node_or_a_java_program_is_the_reason_only_where_it_can_be(application, is_java, lacks_node, reason):
+    assert reason in stall_reason(application, [], is_java=is_java, lacks_node=lacks_node)
 
 
 def test_a_failure_in_an_attempt_that_was_replaced_is_not_blamed():

@@ -20,6 +20,8 @@ EVERYTHING = FOR_JOBS | {"historyserver"}
 _PATIENCE_SECONDS = 600  # An emulated cluster needs minutes.
 _GATEWAY_SECONDS = 15
 _BLOCK_REPORT_SECONDS = 20
+# Hadoop keeps an idle connection for ten seconds. A call on one to a namenode that has died since is not repeated.
+_STALE_CONNECTION_SECONDS = 10.5
 
 
 class _Wait:
@@ -107,10 +109,11 @@ class _Wait:
         node = self.daemons.live_datanodes().get(name)
         return node is not None and node["lastContact"] + 1 <= time.monotonic() - since
 
-    def nodemanager_reported(self, service: Service) -> bool:
+    def nodemanager_reported(self, name: str) -> bool:
         with self.engine.calling() as api:
-            started = datetime.fromisoformat(api.inspect_container(service.container or "")["State"]["StartedAt"])
-        own = (node for node in self.daemons.nodes() if node["HostName"] == service.name)
+            state = api.inspect_container(self.found.services[name].container or "")["State"]
+        started = datetime.fromisoformat(state["StartedAt"])
+        own = (node for node in self.daemons.nodes() if node["HostName"] == name)
         return any(node["LastHealthUpdate"] / 1000 >= started.timestamp() for node in own)
 
     def blocks_reported(self, give_up: float) -> bool:
@@ -135,7 +138,10 @@ def wait(engine: Engine, found: Inventory, layout: ClusterLayout, roles: Collect
 def wait_for_return(
     engine: Engine, found: Inventory, layout: ClusterLayout, services: Sequence[Service], since: float
 ) -> None:
-    """For daemons that were started beside the others. Their masters may not have noticed that they were away."""
+    """For daemons that were started beside the others. Their masters may not have noticed that they were away.
+
+    `services` are those daemons as they were before.
+    """
     roles = EVERYTHING - {service.role for service in found.lacking(EVERYTHING)}
     if "resourcemanager" not in roles:
         roles -= {"nodemanager"}
@@ -145,10 +151,12 @@ def wait_for_return(
         if service.role == "datanode":
             waiting.until(service.name, service.name, partial(waiting.datanode_reported, service.name, since))
         elif service.role == "nodemanager" and service.role in roles:
-            waiting.until(service.name, service.name, partial(waiting.nodemanager_reported, service))
+            waiting.until(service.name, service.name, partial(waiting.nodemanager_reported, service.name))
     if any(service.role == "datanode" for service in services) and not found.not_running({"datanode"}):
         give_up = time.monotonic() + _BLOCK_REPORT_SECONDS
         waiting.until("the datanodes' blocks", "namenode", partial(waiting.blocks_reported, give_up))
+    if any(service.role == "namenode" and service.state != "paused" for service in services):
+        time.sleep(max(0, since + _STALE_CONNECTION_SECONDS - time.monotonic()))
 
 
 def unhealthy(node: str, report: str) -> ClusterError:

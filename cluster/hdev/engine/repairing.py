@@ -12,9 +12,6 @@ from hdev.engine.docker_api import Engine, failure
 from hdev.engine.inventory import OWN, ClusterLayout, Inventory, Service
 from hdev.events import Command
 
-# Hadoop keeps an idle connection for ten seconds. A call on one to a namenode that has died since is not repeated.
-_STALE_CONNECTION_SECONDS = 10.5
-
 
 def revive(compose: ComposeProject, found: Inventory, layout: ClusterLayout, services: Sequence[Service]) -> Inventory:
     """A daemon that cannot be started so, as when its port has been taken, is left to a restart of them all."""
@@ -29,9 +26,7 @@ def revive(compose: ComposeProject, found: Inventory, layout: ClusterLayout, ser
     found = inventory.look(engine, found.id)
     if any(found.services[service.name].is_down for service in daemons) or found.lacking(readiness.FOR_FILES):
         return found
-    readiness.wait_for_return(engine, found, layout, [found.services[service.name] for service in daemons], since)
-    if any(service.role == "namenode" and service.state != "paused" for service in daemons):
-        time.sleep(max(0, since + _STALE_CONNECTION_SECONDS - time.monotonic()))
+    readiness.wait_for_return(engine, found, layout, daemons, since)
 
     with engine.calling():
         for service in own:

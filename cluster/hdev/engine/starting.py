@@ -58,13 +58,14 @@ class Start:
         except HdevError:
             self._forget_settings(before)
             raise
-        try:
-            self._start_own_services()
-        except ClusterError as error:
-            if needs_own_services:
-                raise
-            self._engine.listener(Note(f"{error.problem}\nHadoop itself is up. `hdev up` tries the service again."))
-        self._look()
+        if self._own:
+            try:
+                self._start_own_services()
+            except ClusterError as error:
+                if needs_own_services:
+                    raise
+                self._engine.listener(Note(f"{error.problem}\nHadoop itself is up. `hdev up` tries the service again."))
+            self._look()
         return ReadyCluster(self._found, layout)
 
     def _check(self) -> None:
@@ -141,12 +142,11 @@ class Start:
         readiness.wait(self._engine, self._found, layout, readiness.EVERYTHING)
 
     def _start_own_services(self) -> None:
-        if self._own:
-            self._engine.listener(Activity(f"Starting {wording.some(self._own)}"))
-            if (done := self._compose.up(self._found, *self._own)).returncode:
-                cure = "Hadoop itself is up. Correct hdev.override.yaml, then type `hdev up`."
-                raise failure(f"Docker Compose could not start {wording.some(self._own)}", done.stdout, cure)
-            own_services.wait(self._engine, self._found.id, list(self._own))
+        self._engine.listener(Activity(f"Starting {wording.some(self._own)}"))
+        if (done := self._compose.up(self._found, *self._own)).returncode:
+            cure = "Hadoop itself is up. Correct hdev.override.yaml, then type `hdev up`."
+            raise failure(f"Docker Compose could not start {wording.some(self._own)}", done.stdout, cure)
+        own_services.wait(self._engine, self._found.id, list(self._own))
 
     def _forget_settings(self, before: Record) -> None:
         """Flags and settings with which the cluster did not come up must not spoil the next start."""

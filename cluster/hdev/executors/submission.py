@@ -28,10 +28,14 @@ class TimedOut(Exception):
     pass
 
 
-def stall_reason(application: Mapping[str, Any], tasks: Sequence[Task]) -> str:
+def stall_reason(application: Mapping[str, Any], tasks: Sequence[Task], *, is_java: bool, lacks_node: bool) -> str:
     """From the resourcemanager's report, which is empty before the job is submitted, and from the scripts' own."""
     if application.get("state") == "ACCEPTED" and application["runningContainers"] < 1:
         return "is waiting for other jobs to free the cluster's memory."
+    if lacks_node and application.get("state") != "RUNNING":
+        return "may be waiting for Hadoop to give up the node that is down."
+    if is_java and application.get("state") != "ACCEPTED":  # A program may work long before it submits a job.
+        return "is still at work. `hdev logs -f` shows what its tasks print, and Ctrl-C kills it."
     if application.get("state") != "RUNNING":
         return "is slow to start: the machine is busy, or the cluster is emulated."
     running = [(task, task.report) for task in tasks if task.report and task.report.outcome == "running"]
@@ -118,11 +122,8 @@ class Submission:
             if now > stalls_at:
                 stalls_at = now + 10
                 application = self._daemons.application(self.log.application_id or "none")
-                reason = stall_reason(application, self._tasks())
-                if isinstance(self._step, JavaStep) and application.get("state") != "ACCEPTED":
-                    reason = "is still at work. `hdev logs -f` shows what its tasks print, and Ctrl-C kills it."
-                if self._nodes_down and application.get("state") != "RUNNING":
-                    reason = "may be waiting for Hadoop to give up the node that is down."
+                is_java = isinstance(self._step, JavaStep)
+                reason = stall_reason(application, self._tasks(), is_java=is_java, lacks_node=bool(self._nodes_down))
                 self._say_once(f"{self._step.label} {reason}")
         return self._exit_code
 

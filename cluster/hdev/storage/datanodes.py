@@ -39,17 +39,20 @@ class Datanodes:
         if self.count == 1:
             return False
         time.sleep(_NOTICE_SECONDS)
+        return self._more_down_than(before)
+
+    def _more_down_than(self, before: Collection[str]) -> bool:
         return not set(self.down()) <= set(before)
 
     @contextmanager
     def watched(self, on_loss: Callable[[], None]) -> Iterator[None]:
         """Calls `on_loss` from another thread if one goes down during the block."""
-        before, ended = set(self.down()), threading.Event()
+        before, ended = self.down(), threading.Event()
 
         def watch() -> None:
             with suppress(ClusterError):  # Without Docker, the transfer ends by itself.
                 while not ended.wait(_NOTICE_SECONDS):
-                    if not set(self.down()) <= before:
+                    if self._more_down_than(before):
                         on_loss()
 
         if self.count > 1:
