@@ -3,16 +3,16 @@
 They are published beside the engine's own and pulled again, so that one name is seen to serve both.
 """
 
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-
-import requests
 
 import hdev
 from hdev import events
@@ -37,12 +37,22 @@ def publish(cluster: hdev.Cluster, place: str) -> list[str]:
     return sorted(re.findall(r"Platform: +linux/(\w+)", listed))
 
 
-def lacking_package(error: object) -> str | None:
-    """The address of a package that conda-forge lists and the mirror does not serve, which is no fault of hdev's."""
-    for address in re.findall(r"https?://\S+?(?:\.conda|\.tar\.bz2)", str(error)):
-        if "aarch64" in address and requests.get(address, stream=True, timeout=60).status_code in (403, 404):
-            return str(address)
-    return None
+def lacking_in_mirror(python: str) -> str | None:
+    """What a solver that is not hdev's misses for that bare Python. A whole channel has all that its packages need."""
+    words = ["micromamba", "create", "--dry-run", "--json", "--name=unmade", "--platform=linux-aarch64"]
+    words += ["--override-channels", "--channel=conda-forge", f"python={python}"]
+    answer = json.loads(subprocess.run(words, capture_output=True, check=False).stdout)
+    lacking = re.search(r"nothing provides (.+) needed by", "\n".join(answer.get("solver_problems", ())))
+    return lacking[1] if lacking else None
+
+
+def verdict(found: object, expected: object) -> str:
+    if found == expected:
+        return "ok"
+    uninstalled = re.match(r"Installing Python (\S+) failed", str(found))
+    if uninstalled and shutil.which("micromamba") and (lacking := lacking_in_mirror(uninstalled[1])):
+        return f"not tried: the mirror of conda-forge lacks {lacking}"
+    return f"FAILED: {found}"
 
 
 def main() -> int:
@@ -59,7 +69,7 @@ def main() -> int:
             "mrjob on 3.12": (lambda: cluster.run("mrjob_top", text="a a", python="3.12").lines, ['"a"\t2']),
             "numpy": (lambda: set(cluster.run(Path(folder, "numpy_job"), text="a").lines), {"aarch64 6\t"}),
         }
-        failed = 0
+        verdicts = []
         try:
             for name, (check, expected) in checks.items():
                 started = time.monotonic()
@@ -67,16 +77,11 @@ def main() -> int:
                     found: object = check()
                 except hdev.HdevError as error:
                     found = error
-                if found == expected:
-                    verdict = "ok"
-                elif lacking := lacking_package(found):
-                    verdict = f"not tried: the mirror lacks {lacking.rpartition('/')[2]}"
-                else:
-                    verdict, failed = f"FAILED: {found}", failed + 1
-                print(f"{name}: {verdict} ({time.monotonic() - started:.0f} s)", flush=True)
+                verdicts.append(verdict(found, expected))
+                print(f"{name}: {verdicts[-1]} ({time.monotonic() - started:.0f} s)", flush=True)
         finally:
             cluster.destroy()
-    return 1 if failed else 0
+    return 1 if any(said.startswith("FAILED") for said in verdicts) else 0
 
 
 if __name__ == "__main__":
