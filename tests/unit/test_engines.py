@@ -14,7 +14,9 @@ from types import SimpleNamespace
 
 import pytest
 
+import hdev
 from hdev import bundled, shared_cluster
+from hdev.cli import disk_commands
 from hdev.engine import building, host_network, images, registry, relay
 from hdev.engine.docker_api import failure
 from hdev.events import Progress
@@ -132,6 +134,19 @@ def test_a_pulls_progress_is_that_of_all_its_layers():
     layers.note({"status": "Downloading", "id": "a", "progressDetail": {"current": 1, "total": 10}})
     layers.note({"status": "Downloading", "id": "b", "progressDetail": {"current": 2, "total": 20}})
     assert layers.note({"status": "Download complete", "id": "a"}) == Progress("pull", 12, 30)
+
+
+def test_clean_asks_again_for_a_cluster_that_was_made_while_it_asked(cli, monkeypatch):
+    present, answers = ["old"], [True, False]
+
+    def answer(*_):
+        present[1:] = ["new"]
+        return answers.pop(0)
+
+    monkeypatch.setattr(hdev, "clusters", lambda: [SimpleNamespace(id=id, state="", project="") for id in present])
+    monkeypatch.setattr(disk_commands, "confirmed", answer)
+    said = cli("clean", "--all").stderr  # Without an engine, removing anything would fail.
+    assert re.findall("old|new", said) == ["old", "new"]
 
 
 def test_e12_windows_gets_slashes_in_hdfs_its_own_quotes_and_no_local_run(cli, monkeypatch):

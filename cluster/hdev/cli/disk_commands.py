@@ -50,7 +50,10 @@ def clean(
 ) -> None:
     """Remove hdev's images and caches that no cluster uses."""
     call = invocation(context)
-    if everything and (clusters := hdev.clusters()):
+    agreed: set[str] = set()
+    # A cluster may be made while the question waits.
+    while everything and (clusters := [item for item in hdev.clusters() if item.id not in agreed]):
+        agreed |= {item.id for item in clusters}
         listed = "".join(f"\n  {item.id} ({item.state}), of {wording.visible(item.project)}" for item in clusters)
         call.display.say(f"hdev's clusters on this engine:{listed}")
         if not confirmed(call, f"{wording.counted(len(clusters), 'cluster')}, with all that is in HDFS", yes):
