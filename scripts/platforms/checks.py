@@ -134,7 +134,6 @@ def clean() -> None:
     """Beside an image, a volume and, where the engine can build, a build cache that are not hdev's."""
     can_build, ours = "build" in sys.argv[2:], run("hdev", "build").stdout.split()[0]
     run("docker", "volume", "create", "hdev-lookalike")
-    run("docker", "tag", ours, "hdev-mine:1")
     if can_build:
         write("own/Dockerfile", f"FROM {BASE}\nRUN echo not hdevs >/note\n")
         run("docker", "build", "own")
@@ -143,6 +142,10 @@ def clean() -> None:
     use = json.loads(run("hdev", "df", "--json").stdout)
     if use["caches"] or not use["clusters"][0]["bytes"] or use["images"][0]["bytes"] < 10**8:
         raise Miss(f"After `clean`, `df` gives {use}")
+    run("docker", "tag", ours, "hdev-mine:1")
+    shared = json.loads(run("hdev", "df", "--json").stdout)
+    if shared["images"][0]["bytes"] > use["images"][0]["bytes"] * 2 / 3:
+        raise Miss(f"`df` counts what the user's own image keeps: {shared}")
     run("hdev", "clean", "--all", code=2)
     run("hdev", "clean", "--all", "--yes")
     kinds = (["ps", "--all"], ["images"], ["volume", "ls"], ["network", "ls"])

@@ -13,13 +13,14 @@ from pathlib import PureWindowsPath
 from types import SimpleNamespace
 
 import pytest
+import typer
 
 import hdev
 from hdev import bundled, shared_cluster
-from hdev.cli import disk_commands
+from hdev.cli import common, disk_commands
 from hdev.engine import building, host_network, images, registry, relay
 from hdev.engine.docker_api import failure
-from hdev.events import Progress
+from hdev.events import Activity, Progress
 from hdev.project import Project
 from hdev.results import outputs
 from hdev.turns import Turns
@@ -134,6 +135,7 @@ def test_a_pulls_progress_is_that_of_all_its_layers():
     layers.note({"status": "Downloading", "id": "a", "progressDetail": {"current": 1, "total": 10}})
     layers.note({"status": "Downloading", "id": "b", "progressDetail": {"current": 2, "total": 20}})
     assert layers.note({"status": "Download complete", "id": "a"}) == Progress("pull", 12, 30)
+    assert layers.note({"status": "Download complete", "id": "b"}) == Activity("Unpacking the images")
 
 
 def test_clean_asks_again_for_a_cluster_that_was_made_while_it_asked(cli, monkeypatch):
@@ -147,6 +149,16 @@ def test_clean_asks_again_for_a_cluster_that_was_made_while_it_asked(cli, monkey
     monkeypatch.setattr(disk_commands, "confirmed", answer)
     said = cli("clean", "--all").stderr  # Without an engine, removing anything would fail.
     assert re.findall("old|new", said) == ["old", "new"]
+
+
+def test_ctrl_c_at_a_question_exits_as_any_interrupt(cli, monkeypatch):
+    def interrupted(*_, **__):
+        raise typer.Abort
+
+    monkeypatch.setattr(hdev, "clusters", lambda: [SimpleNamespace(id="a", state="", project="")])
+    monkeypatch.setattr(common, "sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True)))
+    monkeypatch.setattr(typer, "confirm", interrupted)
+    cli("clean", "--all", code=130)
 
 
 def test_e12_windows_gets_slashes_in_hdfs_its_own_quotes_and_no_local_run(cli, monkeypatch):

@@ -188,3 +188,13 @@ def test_m9_a_keyword_of_the_wrong_kind_is_an_hdev_error(cli, options, message):
     cli.write({"broken.zip": "x", "broken.tar.gz": "x"})
     with pytest.raises(hdev.UsageError, match=message):
         hdev.Cluster().run("job", **{"text": "a", "local": True, **options})
+
+
+@pytest.mark.parametrize("name", ["_a.txt", ".a", "_logs/a.txt", "a.txt~", "./b.txt"])
+def test_text_that_the_job_would_not_read_is_refused(cli, name):
+    with pytest.raises(hdev.UsageError, match="text="):
+        hdev.Cluster().run("job", text={"b.txt": "b", name: "a"}, local=True)
+
+
+def test_text_may_have_the_empty_marker_of_a_jobs_output(cli):
+    assert hdev.Cluster().run("job", text={"_SUCCESS": "", "part-00000": "b"}, local=True).pairs == [("b", "1")]

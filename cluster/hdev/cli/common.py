@@ -58,12 +58,17 @@ PASS_THROUGH = {"ignore_unknown_options": True, "allow_interspersed_args": False
 
 
 def confirmed(call: Invocation, removed: str, yes: bool) -> bool:
-    if not yes and not sys.stdin.isatty():
+    if yes:
+        return True
+    if not sys.stdin.isatty():
         raise hdev.UsageError(f"This would remove {removed}.", "There is no terminal to ask at, so confirm with --yes.")
-    if not yes and not typer.confirm(f"Remove {removed}?", err=True):
-        call.display.say("Nothing was removed.")
-        return False
-    return True
+    try:
+        if typer.confirm(f"Remove {removed}?", err=True):
+            return True
+    except typer.Abort:  # Which would exit 1, as a failed job does.
+        raise KeyboardInterrupt from None
+    call.display.say("Nothing was removed.")
+    return False
 
 
 def pairs(items: list[str] | None, flag: str) -> dict[str, str]:

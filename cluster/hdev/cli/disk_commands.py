@@ -50,13 +50,14 @@ def clean(
 ) -> None:
     """Remove hdev's images and caches that no cluster uses."""
     call = invocation(context)
-    agreed: set[str] = set()
+    agreed: set[str | None] = set()
     # A cluster may be made while the question waits.
     while everything and (clusters := [item for item in hdev.clusters() if item.id not in agreed]):
         agreed |= {item.id for item in clusters}
         listed = "".join(f"\n  {item.id} ({item.state}), of {wording.visible(item.project)}" for item in clusters)
         call.display.say(f"hdev's clusters on this engine:{listed}")
-        if not confirmed(call, f"{wording.counted(len(clusters), 'cluster')}, with all that is in HDFS", yes):
+        what = f"{wording.counted(len(clusters), 'cluster')}, with all that is in HDFS and .hdev/"
+        if not confirmed(call, what, yes):
             return
     removed = call.cluster().clean(all=everything)
     if removed.clusters or removed.images or removed.caches:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from docker.errors import APIError, NotFound
+from docker.errors import APIError
 
 from hdev import scratch
 from hdev.engine import images, inventory, pythons, stopping
@@ -98,6 +98,7 @@ def _cluster(engine: Engine, found: Inventory, sizes: Sizes) -> Stored:
 def _versions(engine: Engine, has_clusters: bool) -> list[Stored]:
     with engine.calling() as api:
         used = {container["ImageID"] for container in api.containers(all=True)}
+        foreign = [image["Id"] for image in api.images() if not all(map(images.tag_in, image["RepoTags"] or [""]))]
     by_tag: dict[str, list[dict[str, Any]]] = {}
     for name, image in images.present(engine).items():
         by_tag.setdefault(images.tag_in(name) or "", []).append(image)
@@ -105,14 +106,15 @@ def _versions(engine: Engine, has_clusters: bool) -> list[Stored]:
     # Any cluster needs this version's at its next start.
     needed = {tag for tag, members in by_tag.items() if any(image["Id"] in used for image in members)}
     needed |= {current} if has_clusters else set()
-    versions, counted = [], set(_layers(engine, images.base()))
+    # What another image has too, such as Debian's base, stays when hdev's go.
+    versions, counted = [], {layer for image in foreign for layer in _layers(engine, image)}
     for tag in sorted(by_tag, key=lambda tag: (tag not in needed, tag != current)):
         largest = max(by_tag[tag], key=lambda image: image["Size"])  # The gateway's has all the others' layers.
         layers = _layers(engine, largest["Id"])
         size = largest["Size"] - sum(size for layer, size in layers.items() if layer in counted)
         counted |= layers.keys()
         detail = "this version's" if tag == current else "another version's or architecture's"
-        versions.append(Stored(tag, max(0, size), tag in needed, detail))
+        versions.append(Stored(tag, max(0, size), tag in needed, f"{detail}, in use" if tag in needed else detail))
     return versions
 
 
@@ -121,7 +123,7 @@ def _layers(engine: Engine, image: str) -> dict[str, int]:
     with engine.calling() as api:
         try:
             steps = api.history(image)[::-1]  # type: ignore[no-untyped-call]
-        except NotFound:
+        except APIError:  # It is gone, or only partly there.
             return {}
     origins = accumulate(f"{step['Created']} {step['CreatedBy']}\n" for step in steps)
     return {origin: step["Size"] for origin, step in zip(origins, steps, strict=True)}

@@ -108,8 +108,8 @@ def _download(engine: Engine, name: str, architecture: str, layers: "Layers") ->
             for event in events:
                 if "error" in event:
                     return str(event["error"])
-                if progress := layers.note(event):
-                    engine.listener(progress)
+                if news := layers.note(event):
+                    engine.listener(news)
         except DockerException as error:
             return str(getattr(error, "explanation", None) or error)
     return ""
@@ -133,12 +133,14 @@ class Layers:
         self._done: dict[str, int] = {}
         self._sizes: dict[str, int] = {}
 
-    def note(self, event: dict[str, Any]) -> Progress | None:
+    def note(self, event: dict[str, Any]) -> Progress | Activity | None:
         layer, detail = event.get("id", ""), event.get("progressDetail") or {}
         if event.get("status") == "Downloading" and detail.get("total"):
             self._done[layer], self._sizes[layer] = detail.get("current", 0), detail["total"]
         elif event.get("status") == "Download complete" and layer in self._sizes:
             self._done[layer] = self._sizes[layer]
+            if self._done == self._sizes:  # A full bar would look hung.
+                return Activity("Unpacking the images")
         else:
             return None
         return Progress("pull", sum(self._done.values()), sum(self._sizes.values()))

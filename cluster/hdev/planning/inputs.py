@@ -22,7 +22,7 @@ from hdev.planning.plan import HdfsInput, Input, JavaStep, LocalInput, PlannedSt
 from hdev.planning.surroundings import Surroundings
 from hdev.storage import formats, index
 from hdev.storage.formats import Conversion
-from hdev.storage.local_files import LocalFile
+from hdev.storage.local_files import LocalFile, is_hidden, is_litter
 from hdev.storage.webhdfs import Entry, WebHdfs, in_parallel
 
 Resolved = dict[Source, Sequence[Input]]
@@ -185,6 +185,13 @@ def _write_texts(texts: Mapping[str, Text], folder: Path, conversion: Conversion
         path = Path(os.path.normpath(folder / name))
         if not path.parent.is_relative_to(folder):
             raise UsageError(f"{name!r} cannot be the name of an input file.", "Give a relative name.")
+        if path.exists():
+            raise UsageError(f"text= has two files at {name!r}.", "Rename one of them.")
+        if text and any(is_hidden(part) or is_litter(part) for part in path.relative_to(folder).parts):
+            raise UsageError(
+                f"The job would not read {name!r} of text=.",
+                "Rename it. Hadoop skips names that start with _ or a dot, and hdev those that tools leave behind.",
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         # A string is decoded already. The mark, which Hadoop drops, keeps `encoding` away from it.
         mark = codecs.BOM_UTF8 if conversion.encoding and not isinstance(text, bytes) and text else b""
