@@ -1,5 +1,6 @@
 """Commands about the images, and about what hdev takes on disk."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -36,7 +37,8 @@ def df(context: typer.Context, json: Json = False, verbose: Verbose = False) -> 
     if json:
         call.display.json(use)
         return
-    total = _show(call, use)
+    marked = [replace(item, detail=f"{item.detail}, in use") if item.in_use else item for item in use.images]
+    total = _show(call, replace(use, images=marked))
     unused = sum(item.bytes for item in (*use.images, *use.caches) if not item.in_use)
     call.display.say(f"{wording.size(total)} in all. `hdev clean` would free {wording.size(unused)}.")
 

@@ -114,7 +114,7 @@ def _versions(engine: Engine, has_clusters: bool) -> list[Stored]:
         size = largest["Size"] - sum(size for layer, size in layers.items() if layer in counted)
         counted |= layers.keys()
         detail = "this version's" if tag == current else "another version's or architecture's"
-        versions.append(Stored(tag, max(0, size), tag in needed, f"{detail}, in use" if tag in needed else detail))
+        versions.append(Stored(tag, max(0, size), tag in needed, detail))
     return versions
 
 
