@@ -13,7 +13,7 @@ from hdev.lifecycle.inventory import ClusterState
 from hdev.model import wording
 from hdev.project.folder import Project
 from hdev.services import spark
-from hdev.services.table import VITAL_ROLES
+from hdev.services.table import CLIENT, ROLES, VITAL_ROLES
 from hdev.services.yarn import RESOURCEMANAGER
 
 _UNFINISHED = f"http://resourcemanager:8088/ws/v1/cluster/apps?states={UNFINISHED_STATES}"
@@ -42,7 +42,8 @@ class RunningJobs:
         if not alive >= VITAL_ROLES:
             return []
         marked = self._project.held_locks(self._prefix)
-        return self._on_yarn(state) or ["one that hdev is preparing or finishing" for _ in marked]
+        found = self._on_yarn(state) or self._queries(state)
+        return found or ["one that hdev is preparing or finishing" for _ in marked]
 
     def refuse_restart(self, state: ClusterState) -> None:
         if names := self.names(state):
@@ -52,6 +53,13 @@ class RunningJobs:
                 f"{wording.some(dict.fromkeys(names))}. Nothing was changed.",
                 "Repeat the command when the job has ended, or end it and restart now with `hdev up --force`.",
             )
+
+    def _queries(self, state: ClusterState) -> list[str]:
+        """Returns the work of the servers whose applications wait between queries. Each keeps a file fresh."""
+        if not any(state.running(role.name) for role in ROLES.values() if role.is_on_top):
+            return []
+        words = ["find", "/task-logs/.at-work", "-type", "f", "-newermt", "2 seconds ago", "-printf", "%f\\n"]
+        return ContainerNode(self._engine, state.services[CLIENT.name].container or "").run(words).text.splitlines()
 
     def _on_yarn(self, state: ClusterState) -> list[str]:
         # curl runs inside the container, since the gateway may be the service that needs repair.

@@ -16,8 +16,8 @@ from hdev.steps.streaming.kind import StreamingKind
 AnyKind = StepKind[Any, Any]
 # The kind of a step that no other kind claims.
 DEFAULT: AnyKind = StreamingKind()
-# The kinds are asked in this order whether a job is theirs.
-KINDS: tuple[AnyKind, ...] = (DriverKind(), MrjobKind(), SparkKind(), JavaKind(), DEFAULT)
+# The kinds are asked in this order whether a job is theirs. A PySpark script may run Hadoop's commands, as drivers do.
+KINDS: tuple[AnyKind, ...] = (SparkKind(), DriverKind(), MrjobKind(), JavaKind(), DEFAULT)
 # The class of a planned step, by its tag in a saved plan.
 STEP_TYPES = {kind.step_type.__struct_config__.tag: kind.step_type for kind in KINDS}
 # mrjob's planned steps are Streaming steps, so the later entry must win.

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from hdev.errors import UsageError
@@ -14,9 +14,9 @@ from hdev.model import wording
 from hdev.model.sources import local_path
 
 
-def visible_files(hdfs: WebHdfs, root: Entry) -> list[Entry]:
+def visible_files(hdfs: WebHdfs, root: Entry, skips: Callable[[str], bool] = is_hidden) -> list[Entry]:
     """Returns the files at or under `root` that are not hidden, in the order of their paths."""
-    visible = hdfs.walk(root, lambda entry: not is_hidden(entry.name))
+    visible = hdfs.walk(root, lambda entry: not skips(entry.name))
     return sorted((entry for entry in visible if not entry.is_folder), key=lambda entry: entry.path)
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import select
 import sys
+from pathlib import Path
 
 from pyspark import SparkContext
 
@@ -14,6 +15,8 @@ from hdev_spark import yarn
 from hdev_spark.jvm import Jvm
 
 _LOOK_SECONDS = 0.4
+# While this file is fresh, hdev refuses to restart the cluster.
+_AT_WORK = Path("/task-logs/.at-work/a query of Spark Connect")
 
 
 def main(port: str) -> None:
@@ -34,11 +37,13 @@ def main(port: str) -> None:
         jvm.start(conf, {})
         context = SparkContext()._jsc.sc()
         print("ready", flush=True)
-        crowded_looks = 0
+        crowding = yarn.Crowding()
+        _AT_WORK.parent.mkdir(exist_ok=True)
         while not select.select([sys.stdin], [], [], _LOOK_SECONDS)[0] and not context.isStopped():
-            may_yield = context.getExecutorIds().nonEmpty() and not context.statusTracker().getActiveJobIds()
-            crowded_looks = crowded_looks + 1 if may_yield and yarn.has_waiting_containers() else 0
-            if crowded_looks > 1:
+            if context.statusTracker().getActiveJobIds():
+                _AT_WORK.touch()
+                crowding.look(may_yield=False)
+            elif crowding.look(context.getExecutorIds().nonEmpty()):
                 context.schedulerBackend().killExecutors(context.getExecutorIds(), True, False, True)
 
 

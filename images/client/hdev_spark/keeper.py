@@ -79,13 +79,11 @@ class Keeper:
 
     def _next_connection(self) -> socket.socket | None:
         """Waits for a script. Returns None if none comes, or if other jobs wait for YARN's memory."""
-        give_up, crowded_looks = time.monotonic() + max(sharing.idle_seconds(self._start["conf"]), 1), 0
+        give_up, crowding = time.monotonic() + max(sharing.idle_seconds(self._start["conf"]), 1), yarn.Crowding()
         if self._uncollected >= _RUNS_BETWEEN_COLLECTIONS:
             self._collect_garbage()
         while not select.select([self._listener], [], [], _LOOK_SECONDS)[0]:
-            # Every job's containers wait for a moment, so one look proves nothing.
-            crowded_looks = crowded_looks + 1 if yarn.has_waiting_containers() else 0
-            if crowded_looks > 1 or time.monotonic() > give_up or self._has_died():
+            if crowding.look() or time.monotonic() > give_up or self._has_died():
                 return None
             if self._uncollected and give_up - time.monotonic() < sharing.idle_seconds(self._start["conf"]) - 3:
                 self._collect_garbage()

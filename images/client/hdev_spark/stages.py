@@ -6,9 +6,13 @@ import itertools
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from py4j.protocol import Py4JError
+
+# Spark forgets no stage of a run that has fewer.
+_MANY = 100
 
 
 class Recorder:
@@ -29,8 +33,11 @@ class Recorder:
             self._context.listenerBus().waitUntilEmpty()
             store = self._context.statusStore()
             mapper = getattr(getattr(self._jvm.org.apache.spark.util, "JsonProtocol$"), "MODULE$").mapper()
-            stages = itertools.takewhile(lambda stage: stage.stageId() >= self._first, self._newest_first())
+            stages = list(itertools.takewhile(lambda stage: stage.stageId() >= self._first, self._newest_first()))
             with_tasks = (store.newStageData(stage, True, [], False, self._no_quantiles) for stage in stages)
             own = list(map(mapper.writeValueAsString, with_tasks))
             with open(f"{folder}/{time.time():.6f}.stages", "w", encoding="utf-8") as file:
                 file.write(f"[{','.join(reversed(own))}]")
+            numbers = {stage.stageId() for stage in stages} if len(stages) > _MANY else ()
+            if numbers and (forgotten := max(numbers) + 1 - self._first - len(numbers)):
+                Path(f"{folder}/{time.time():.6f}.forgotten").write_text(str(forgotten))

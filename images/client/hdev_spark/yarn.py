@@ -24,9 +24,16 @@ def _ask(path: str, method: str = "GET", body: str | None = None) -> Any:
         return {}
 
 
-def has_waiting_containers() -> bool:
-    metrics = _ask("metrics").get("clusterMetrics", {})
-    return bool(metrics.get("containersPending") or metrics.get("containersReserved"))
+class Crowding:
+    """Tells whether other jobs wait for YARN's memory. Any container waits for a moment, so one look proves nothing."""
+
+    def __init__(self) -> None:
+        self._looks = 0
+
+    def look(self, may_yield: bool = True) -> bool:
+        metrics = _ask("metrics").get("clusterMetrics", {}) if may_yield else {}
+        self._looks = self._looks + 1 if metrics.get("containersPending") or metrics.get("containersReserved") else 0
+        return self._looks > 1
 
 
 def kill(tag: str) -> None:

@@ -19,8 +19,8 @@ from hdev.storage.records import Run, StepRun
 _KEYS = 10
 _OF_TASKS = "org.apache.hadoop.mapreduce.TaskCounter"
 _ROLES = {"MAP": "mapper", "REDUCE": "reducer"}
-# Below these limits, an uneven share is chance and costs nothing.
-_FEW_RECORDS, _FEW_SECONDS = 20, 1.0
+# Below this limit, an uneven share is chance and costs nothing.
+_FEW_RECORDS = 20
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _of_step(step: StepRun, web_apis: WebApis, logs: Mapping[str, bytes], script
         return StepReport(step.name, step.counters, [], [], [remark])
     if (of_spark := stages.of_step(step.name, logs)) is not None:
         remarks = list(stages.skew(of_spark)) if of_spark else ["It ran no stage, or was killed before it saved them."]
-        return StepReport(step.name, step.counters, [], [], remarks, of_spark)
+        return StepReport(step.name, step.counters, [], [], [*remarks, *stages.forgotten(step.name, logs)], of_spark)
     jobs = [web_apis.history_tasks(application) for application in step.application_ids]
     relevant = (script for script in scripts if script.role != "combiner" or script.failed)
     of_tasks = {script.id.rpartition("_")[0]: script for script in relevant}
@@ -190,9 +190,8 @@ def dominating(tasks: Sequence[TaskReport], keys: Sequence[HeavyKey]) -> Iterato
             clauses.append(f"key `{key}` alone has {share}{'' if clauses else ' of the records'}")
         if clauses:
             yield "; ".join(clauses) + "."
-        slowest = max(peers, key=lambda task: task.seconds)
-        usual = statistics.median([task.seconds for task in peers if task is not slowest] or [slowest.seconds])
-        if slowest.seconds >= max(3 * usual, usual + _FEW_SECONDS):
+        if (usual := stages.usual_beside_straggler([task.seconds for task in peers])) is not None:
+            slowest = max(peers, key=lambda task: task.seconds)
             yield f"{_named(slowest)} took {slowest.seconds:.1f} s, and the usual {role} {usual:.1f} s."
 
 

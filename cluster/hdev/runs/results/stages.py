@@ -38,6 +38,12 @@ def of_step(step_name: str, logs: Mapping[str, bytes]) -> list[StageReport] | No
     return [_stage(number, stage, ran[0]["submissionTime"]) for number, stage in enumerate(ran)]
 
 
+def forgotten(step_name: str, logs: Mapping[str, bytes]) -> Iterator[str]:
+    """Yields a sentence if the step had more stages than Spark keeps."""
+    if count := sum(int(text) for name, text in logs.items() if re.fullmatch(rf"{step_name}/.*\.forgotten", name)):
+        yield f"Spark keeps only its latest stages, so this report lacks {count:,}, and numbers the others from 0."
+
+
 def _stage(number: int, stage: Mapping[str, Any], first: int) -> StageReport:
     tasks = sorted((stage.get("tasks") or {}).values(), key=lambda task: task["index"])
     began = stage["submissionTime"]
@@ -76,7 +82,13 @@ def skew(stages: Sequence[StageReport]) -> Iterator[str]:
         if total >= _FEW_BYTES and most >= max(3 * (total - most) / (len(stage.task_bytes) - 1), total / 10):
             task = stage.task_bytes.index(most)
             yield f"In stage {stage.number}, task {task} got {wording.percent(most, total)} of the data."
-        *others, slowest = sorted(stage.task_seconds)
-        if slowest >= max(3 * (usual := statistics.median(others)), usual + _FEW_SECONDS):
-            task = stage.task_seconds.index(slowest)
+        if (usual := usual_beside_straggler(stage.task_seconds)) is not None:
+            task = stage.task_seconds.index(slowest := max(stage.task_seconds))
             yield f"In stage {stage.number}, task {task} took {slowest:.1f} s, and the usual task {usual:.1f} s."
+
+
+def usual_beside_straggler(seconds: Sequence[float]) -> float | None:
+    """Returns the usual time of the other tasks, if one task took far longer than that."""
+    *others, slowest = sorted(seconds)
+    usual = statistics.median(others or [slowest])
+    return usual if slowest >= max(3 * usual, usual + _FEW_SECONDS) else None

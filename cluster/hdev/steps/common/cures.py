@@ -20,6 +20,9 @@ MORE_MEMORY = "Give the cluster more with `hdev up --memory`."
 _PACKAGES = {"sklearn": "scikit-learn", "PIL": "pillow", "cv2": "opencv-python-headless", "bs4": "beautifulsoup4"}
 _PACKAGES |= {"yaml": "pyyaml", "dateutil": "python-dateutil"}
 _FRAME = re.compile(r' {2}File "(.*)", line \d+')
+_ABSENT = re.compile(
+    r"(?m)(?:[Pp]ath does not exist:|Input Pattern) (\w+):(?://[^/]*)?(/.*?)(?:\. SQLSTATE.*| matches 0 files)?$"
+)
 # If more lines than this follow a traceback, they are no exception's message, and the script went on.
 _LONGEST_MESSAGE_LINES = 40
 _PYTHON_2_MESSAGES = {
@@ -189,20 +192,25 @@ def _missing_module(code: Code, module: str) -> str:
     )
 
 
-def absent_input(code: Code, complaint: str) -> str:
-    """Returns the cure if Hadoop complains that a job's input is not in HDFS. The job's folder may have that file."""
-    if not (
-        absent := re.search(
-            r"(?m)Input (?:path does not exist:|Pattern) hdfs://[^/]*(.*?)(?: matches 0 files)?$", complaint
-        )
-    ):
+def absent_input(code: Code, complaint: str, home: str) -> str:
+    """Returns the cure if Hadoop or Spark complains that an input is missing. The job's folder may have that file."""
+    if not (absent := _ABSENT.search(complaint)):
         return ""
-    path = PurePosixPath(absent[1])
-    namesakes = filter(
-        os.path.exists, (folder / path.name for folder in (code.folder, *sorted(code.folder.glob("*/"))))
-    )
-    if path.name and (local := next(namesakes, None)):
-        command = ["hdev", "put", str(wording.path(local)), "--to", str(path.parent)]
+    if absent[1] == "file":
+        return "A job sees no file of this machine outside the job's folder. Give the data with --input PATH."
+    wanted = PurePosixPath(absent[2])
+    while re.search(r"[*?\[{]", str(wanted)):
+        wanted = wanted.parent
+    wanted = wanted.relative_to(home) if wanted.is_relative_to(home) else wanted
+    candidates = [folder / wanted for folder in (code.folder, Path.cwd(), *code.folder.parents[:2])]
+    candidates += [folder / wanted.name for folder in (code.folder, *sorted(code.folder.glob("*/")))]
+    if wanted.name and (local := next(filter(os.path.exists, candidates), None)):
+        command = [
+            "hdev",
+            "put",
+            str(wording.path(local)),
+            *(["--to", str(wanted.parent)] if wanted.parent.parts else []),
+        ]
     else:
-        command = ["hdev", "put", "FILE", "--to", str(path)]
+        command = ["hdev", "put", "FILE", "--to", str(wanted)]
     return f"That path is in HDFS. `{shlex.join(command)}` fills it."

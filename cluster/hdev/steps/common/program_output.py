@@ -1,9 +1,10 @@
 """The result of a driver or a PySpark script, which is what it wrote to its output, or else what it printed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from hdev.errors import ASK_DOCTOR, ClusterError
+from hdev.files.local_files import is_hidden
 from hdev.hadoop.entries import Entry
 from hdev.hadoop.webhdfs import WebHdfs
 from hdev.model import wording
@@ -15,7 +16,7 @@ _MOST_THROUGH_HOST = 1 << 20
 _SHOWN_LINES = 30
 
 
-def take(hdfs: WebHdfs, output: str) -> list[Entry] | None:
+def take(hdfs: WebHdfs, output: str, skips: Callable[[str], bool] = is_hidden) -> list[Entry] | None:
     """Returns the files that the program wrote to its output, or None. A single file becomes a folder's only part."""
     if not (root := hdfs.status(output)):
         return None
@@ -24,7 +25,7 @@ def take(hdfs: WebHdfs, output: str) -> list[Entry] | None:
         hdfs.make_folder(output)
         hdfs.rename(f"{output}.file", f"{output}/{_PART}")
         return take(hdfs, output)
-    if not (files := download.visible_files(hdfs, root)):
+    if not (files := download.visible_files(hdfs, root, skips)):
         return [] if hdfs.status(f"{output}/_SUCCESS") else None
     _mark_as_output(hdfs, output)
     return files

@@ -75,7 +75,7 @@ def explain(step: DriverStep, log: DriverLog, stderr: str, analyzer: FailureAnal
         )
     if "failed" in events:
         exit_code, text = events["failed"]
-        return _of_command(step, exit_code, text, analyzer.code)
+        return _of_command(step, exit_code, text, analyzer)
     if "lingers" in events:
         return JobFailed(
             f"{driver} has ended, and a process of it still ran ten seconds later: {events['lingers'][0]}".strip(),
@@ -137,9 +137,9 @@ def _cure_for_lack(line: str, code: Code) -> str:
     )
 
 
-def _of_command(step: DriverStep, exit_code: str, stderr: str, code: Code) -> JobFailed:
+def _of_command(step: DriverStep, exit_code: str, stderr: str, analyzer: FailureAnalyzer) -> JobFailed:
     """Explains a Hadoop command that failed though none of its jobs did."""
-    log = ClientLog()
+    log, code = ClientLog(), analyzer.code
     for line in stderr.splitlines():
         log.feed(line)
     complaints = [line for line in log.complaints if not line.startswith("hdev: ")]
@@ -149,7 +149,7 @@ def _of_command(step: DriverStep, exit_code: str, stderr: str, code: Code) -> Jo
             f"HDFS keeps what earlier runs wrote. Remove the folder with `hdev rm -r {shlex.quote(exists[1])}`, "
             "or have the driver remove it first, with `hadoop fs -rm -r -f`."
         )
-    elif absent := cures.absent_input(code, text):
+    elif absent := cures.absent_input(code, text, analyzer.hdfs.home):
         cure = absent
     elif re.search(r"UnknownHost|ConnectException|Wrong FS|No FileSystem for scheme", text):
         cure = "The driver names another cluster's address. Take it out: hdfs:///PATH means this cluster."

@@ -35,8 +35,6 @@ class DriverKind(StepKind[DriverSpec, DriverStep]):
     keys = ("driver",)
 
     def recognize_file(self, folder: Path, name: str, table: JobTable) -> Keys | None:
-        if file_kinds.is_pyspark(folder, name):
-            return None
         # No mapper or mrjob job takes @input or @output.
         takes_paths = (
             programs.marks_in(table.args) and file_kinds.is_script(folder / name) and not script_names.role_of(name)

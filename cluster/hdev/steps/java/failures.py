@@ -144,7 +144,7 @@ def explain(step: JavaStep, log: JavaLog, exit_code: int, output: str, analyzer:
     in_main = (
         _ARGUMENTS
         if not exit_code or met_guard
-        else cures.absent_input(analyzer.code, shown) or find_cure(shown, _IN_MAIN)
+        else cures.absent_input(analyzer.code, shown, analyzer.hdfs.home) or find_cure(shown, _IN_MAIN)
     )
     return JobFailed(f"The program {step.main} {what}{body}", cure or find_cure(shown, overflow | _ANYWHERE) or in_main)
 

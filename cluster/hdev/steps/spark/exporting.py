@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from hdev.model import bundled
-from hdev.model.sources import JobInput
+from hdev.model.sources import JobInput, Local
 from hdev.spec.requirements import requirement_lines
 from hdev.steps.common import programs
 from hdev.steps.common.export_script import ExportedStep, ExportScript, option_lines, shell_word, variable
@@ -40,6 +40,11 @@ def export(step: SparkStep, script: ExportScript) -> ExportedStep:
         f"cp -R {side.shipped_as} {shell_word(f'job/{side.name}')}"
         for side in step.files
         if "://" not in target.uri(side)
+    ]
+    commands += [
+        f"cp -R {side.shipped_as.removesuffix('.tar')} {shell_word(f'job/{side.name}')}"
+        for side in step.archives
+        if isinstance(side.source, Local) and side.source.absolute.is_dir()
     ]
     start = " ".join(map(shell_word, ["env", *(f"{name}={value}" for name, value in step.cmdenv.items())]))
     options = option_lines([word for name, value in conf.items() for word in ("--conf", f"{name}={value}")])

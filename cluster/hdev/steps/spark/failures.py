@@ -1,13 +1,10 @@
 """Explains why a PySpark script failed. In client mode YARN calls an application a success whatever the script does."""
 
-import os
 import re
 import shlex
-from pathlib import Path, PurePosixPath
 
 from hdev.errors import ASK_DOCTOR, ClusterError, DiskFull, HdevError, JobFailed, tells_of_full_disk
 from hdev.model import wording
-from hdev.spec.plan import Code
 from hdev.steps.common import cures, diagnosis
 from hdev.steps.common.diagnosis import FailureAnalyzer
 from hdev.steps.common.program_output import last_lines
@@ -19,9 +16,6 @@ _SEE_LOGS = "`hdev logs` shows all that the script, its executors and Spark prin
 _JAVA_FRAME = re.compile(r"\s+(at \S+\(|\.\.\. \d+ more)")
 # Spark 4 also logs some exceptions as a line of JSON.
 _LOGGED_AS_JSON = re.compile(r'\{"ts": "')
-_MISSING = re.compile(
-    r"(?m)(?:[Pp]ath does not exist:|Input Pattern) (\w+):(?://[^/]*)?(/.*?)(?:\. SQLSTATE.*| matches 0 files)?$"
-)
 _EXISTING = re.compile(r"(?:Output directory|Path) hdfs://[^/]*(/.*?) already exists")
 # The keeper of an application gives YARN this reason when the driver's JVM has died.
 _DRIVER_DIED = "The driver's JVM has ended"
@@ -120,30 +114,14 @@ def _of_exception(script: str, failure: dict[str, str], spark_log: str, analyzer
 
 
 def _cure(text: str, analyzer: FailureAnalyzer) -> str:
-    if missing := _MISSING.search(text):
-        return _for_missing_path(missing[1], missing[2], analyzer.hdfs.home, analyzer.code)
+    if absent := cures.absent_input(analyzer.code, text, analyzer.hdfs.home):
+        return absent
     if existing := _EXISTING.search(text):
         return (
             f"HDFS keeps what earlier runs wrote. Remove the folder with `hdev rm -r {shlex.quote(existing[1])}`, "
             "or have the script write to the path that `-- @output` gives it."
         )
     return diagnosis.find_cure(text, _CURES) or cures.cure(analyzer.code, text)
-
-
-def _for_missing_path(scheme: str, path: str, home: str, code: Code) -> str:
-    if scheme == "file":
-        return "Spark sees no file of this machine outside the job's folder. Give the data with --input PATH."
-    wanted = PurePosixPath(path)
-    while re.search(r"[*?\[{]", str(wanted)):
-        wanted = wanted.parent
-    wanted = wanted.relative_to(home) if wanted.is_relative_to(home) else wanted
-    candidates = [folder / wanted for folder in (code.folder, Path.cwd(), *code.folder.parents[:2])]
-    candidates += [folder / wanted.name for folder in (code.folder, *sorted(code.folder.glob("*/")))]
-    local = next(filter(os.path.exists, candidates), None) if wanted.name else None
-    command = ["hdev", "put", str(wording.path(local)) if local else wanted.name or "FILE"]
-    command += ["--to", str(wanted.parent)] if wanted.parent.parts else []
-    where = "" if local else ", in the folder that has the data,"
-    return f"Spark looks for that path in HDFS. Type{where} `{shlex.join(command)}`, and run the script again."
 
 
 def _about_arguments(step: SparkStep) -> str:

@@ -138,7 +138,7 @@ class SparkKind(StepKind[SparkSpec, SparkStep]):
     def run(self, step: SparkStep, command: Sequence[str], context: RunContext) -> None:
         from hdev.steps.spark import running
 
-        running.run(step, context)
+        running.run(step, list(command[len(command) - len(step.all_arguments()) :]), context)
 
     def export(self, step: SparkStep, script: ExportScript) -> ExportedStep:
         from hdev.steps.spark import exporting

@@ -11,7 +11,6 @@ from hdev.detect import python_source
 from hdev.errors import UsageError
 from hdev.events import Note
 from hdev.files.local_files import is_hidden
-from hdev.hadoop.entries import Entry
 from hdev.hadoop.webhdfs import literal
 from hdev.model.sources import Hdfs, StepOutput
 from hdev.services.spark import DRIVERS
@@ -39,20 +38,20 @@ _DEFAULTS = {
 }
 
 
-def run(step: SparkStep, context: RunContext) -> None:
+def run(step: SparkStep, arguments: list[str], context: RunContext) -> None:
     output = context.placement.output(step.name)
     allow_own_jobs(context.hdfs)
     context.hdfs.make_folder(posixpath.dirname(output))
-    arguments = programs.with_paths(step, step.all_arguments(), context.placement)
     log, folder = _execute(step, arguments, "script", context)
     written = programs.keep_written(step, context.placement, context.run_folder)
     if error := failures.explain(step, log, context.analyzer):
         raise error
 
     notes = [failures.own_lines(log.events["ended"]["stderr"])]
-    if (files := program_output.take(context.hdfs, output)) is not None:
+    if (files := program_output.take(context.hdfs, output, _is_hidden_from_spark)) is not None:
         notes.append(program_output.last_lines(log.events["ended"]["stdout"].splitlines()))
-        _handle_tables(step, _data_files(step, output, files, context), context)
+        _require_visible_text(step, [file.path for file in files], context)
+        _handle_tables(step, [file.path for file in files], context)
     else:
         program_output.store_printed(f"{folder}/stdout", output, step.label, context.hdfs, context.run_folder.session)
     for note in filter(None, [*notes, written]):
@@ -102,17 +101,17 @@ def _needs_own_jvm(code: Code, script: str) -> bool:
     return any(_NEEDS_OWN_JVM.search(python_source.read(code.folder / module)) for module in modules)
 
 
-def _data_files(step: SparkStep, output: str, visible: Sequence[Entry], context: RunContext) -> list[str]:
-    """Returns the output's files as Spark sees them. To Hadoop, a partition such as _c0=a is hidden."""
-    root = context.hdfs.status(output)
-    assert root
-    entries = context.hdfs.walk(root, lambda e: "=" in e.name or not is_hidden(e.name))
-    files = [entry.path for entry in entries if not entry.is_folder]
-    hidden = [path for path in set(files) - {entry.path for entry in visible} if not path.endswith(_TABLE_ENDINGS)]
+def _is_hidden_from_spark(name: str) -> bool:
+    return is_hidden(name) and "=" not in name
+
+
+def _require_visible_text(step: SparkStep, files: Sequence[str], context: RunContext) -> None:
+    """Refuses text that someone will read, if it lies in a partition such as _c0=a, which Hadoop skips."""
+    output = context.placement.output(step.name)
+    names = (path.removeprefix(f"{output}/") for path in files if not path.endswith(_TABLE_ENDINGS))
+    hidden = next((name for name in names if any(map(is_hidden, name.split("/")))), None)
     if hidden and (context.needs_text or step is not context.placement.plan.steps[-1]):
-        name = hidden[0].removeprefix(f"{output}/")
-        raise failures.unprintable(output, f"Hadoop skips {name} for its underscore. Rename that column.")
-    return files
+        raise failures.unprintable(output, f"Hadoop skips {hidden} for its underscore. Rename that column.")
 
 
 def _handle_tables(step: SparkStep, files: Sequence[str], context: RunContext) -> None:

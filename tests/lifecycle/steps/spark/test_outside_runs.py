@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 import doc_pages
 from spark_scripts import script
-from support import ROOT, code_blocks, write
+from support import ROOT, code_blocks, eventually, write
 
 pytestmark = pytest.mark.full
 _CLIENT = """
@@ -61,6 +61,19 @@ def test_spark_connect_demands_its_token(spark_cluster, command, client, tmp_pat
     applications = requests.get(f"{spark_cluster.urls.yarn}/ws/v1/cluster/apps?states=RUNNING").json()["apps"]["app"]
     (connect,) = (application for application in applications if application["name"] == "Spark Connect")
     assert token not in requests.get(f"{spark_cluster.urls.yarn}/proxy/{connect['id']}/environment/").text
+
+
+def test_a_query_of_spark_connect_holds_off_a_restart(spark_cluster, command, client, tmp_path):
+    sleeps = _CLIENT.replace("n * 2", "open('/task-logs/asleep', 'w') and __import__('time').sleep(99)")
+    program = write(tmp_path, {"client.py": sleeps}) / "client.py"
+    spark_cluster.exec("true", service="spark")
+    with subprocess.Popen([client, program, spark_cluster.env["SPARK_CONNECT_URL"]]) as query:
+        eventually(lambda: spark_cluster.exec("rm /task-logs/asleep").returncode == 0)
+        refusal = command.error("up", "--workers", "2")
+        query.kill()
+    spark_cluster.down()  # The query would go on without its client.
+    spark_cluster.up()
+    assert "a query of Spark Connect" in refusal
 
 
 def test_the_docs_test_of_spark_connect_passes(spark_cluster, client, tmp_path):

@@ -1,13 +1,14 @@
 """PySpark scripts that succeed."""
 
 import subprocess
+import tempfile
 import zipfile
 
 import pytest
 
 import hdev
 from spark_scripts import WORD_COUNT, script
-from support import MAPPER, REDUCER, application, tree, write
+from support import MAPPER, REDUCER, Cli, application, eventually, tree, write
 
 full = pytest.mark.full
 
@@ -82,11 +83,13 @@ def test_several_tables_are_printed_in_turn_and_a_mixture_is_refused(hadoop, job
 
 
 @full
-def test_a_partition_whose_name_hadoop_would_hide_is_not_lost(hadoop, job):
+def test_a_partition_whose_name_hadoop_would_hide_is_not_lost(hadoop, job, tmp_path):
     body = "spark.sql('SELECT 1 _c0, 2 _c1').write.partitionBy('_c0').{}(sys.argv[1])"
     assert hadoop.run(job(script(body.format("parquet"))), args="@output").lines == ["2\t1"]
     with pytest.raises(hdev.HdevError, match="Hadoop skips _c0=1/part"):
         hadoop.run(job(script(body.format("csv"))), args="@output")
+    hadoop.run(job(script(body.format("csv"))), args="@output", output=tmp_path / "out")
+    assert [path.read_text() for path in tmp_path.glob("out/_c0=1/*.csv")] == ["2\n"]
 
 
 @full
@@ -208,20 +211,39 @@ def test_an_export_runs_with_the_clusters_own_spark_submit(spark_cluster, job, t
         from lib import words
         lines = sc.textFile(sys.argv[2]).map(lambda x: [x, words.NAME, open("a list").read(), open("side").read()])
         print(sc.master, sys.argv[1], sc.getConf().get("spark.x"), os.environ["ODD"], *lines.first())
+        print(open("more/m.txt").read())
     """
     folder = job({**script(body, spark_master="local"), "lib/words.py": "NAME = 'module'", "a list": "file"})
-    side = write(tmp_path, {"s.txt": "side", "in.txt": "line"}) / "s.txt"
+    side = write(tmp_path, {"s.txt": "side", "in.txt": "line", "more/m.txt": "more"}) / "s.txt"
     exported = spark_cluster.project / "jobs/exported"
-    spark_cluster.export(folder, exported, args=["$x y"], files={"side": side}, cmdenv={"ODD": "a b"})
+    files = {"side": side, "more": tmp_path / "more"}
+    spark_cluster.export(folder, exported, args=["$x y"], files=files, cmdenv={"ODD": "a b"})
     spark_cluster.put(tmp_path / "in.txt")
     done = spark_cluster.exec("bash exported/run.sh in.txt exported -D spark.x=1")
     assert done.returncode == 0, done.stderr[-3000:]
-    assert b"".join(spark_cluster.cat("exported")) == b"yarn $x y 1 a b line module file side\n"
+    assert b"".join(spark_cluster.cat("exported")) == b"yarn $x y 1 a b line module file side\nmore\n"
     folder = job({"main.py": WORD_COUNT})
     spark_cluster.export(folder, exported.with_name("on-yarn"), deploy_mode="cluster")
     assert spark_cluster.exec("bash on-yarn/run.sh in.txt on-yarn").returncode == 0
     assert b"".join(spark_cluster.cat("on-yarn")) == b"line\t1\n"
     subprocess.run(["shellcheck", "--severity=warning", exported / "run.sh"], check=True)
+
+
+@full
+def test_watch_runs_an_edited_script_again_and_expect_judges_each_result(spark_cluster):
+    command = Cli(tempfile.mkdtemp(dir=spark_cluster.project))
+    command.write({"job/main.py": script("print(sc.range(3).sum())")["main.py"], "expected.txt": "6\n"})
+    with command.running("run", "job", "--watch", "--expect", "expected.txt") as process:
+        eventually(lambda: "expected.txt" in (line := process.stderr.readline()) and "Error" in line)
+        command.write({"job/main.py": script("print(sc.range(4).sum())")["main.py"]})
+        assert process.stdout.readline() == "6\n"
+
+
+@full
+def test_the_report_says_when_spark_has_forgotten_stages(hadoop, job):
+    hadoop.run(job(script("for _ in range(230):\n    sc.parallelize([0], 1).count()")))
+    (step,) = hadoop.report().steps
+    assert f"lacks {230 - len(step.stages)}," in step.remarks[-1]
 
 
 @full
