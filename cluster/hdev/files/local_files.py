@@ -15,7 +15,10 @@ from hdev.events import Listener, Note
 from hdev.files import formats, globs, local_globs
 from hdev.model import wording
 
-_WRITTEN_BY_JOBS = r"part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst|lzo|avro))?|_SUCCESS"
+_WRITTEN_BY_JOBS = (
+    r"_SUCCESS|part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst|lzo|avro))?"
+    r"|part-\d{5,}-[0-9a-f-]{36}(_\d{5})?[-.]c\d{3,}(\.\w+)+"  # By a DataFrame
+)
 _OUTPUT_FILE = re.compile(rf"{_WRITTEN_BY_JOBS}|\.({_WRITTEN_BY_JOBS})\.crc")
 # Hadoop reads no file whose name starts with one of these characters.
 HIDDEN_STARTS = "_."
@@ -225,3 +228,8 @@ def claim(name: str, path: Path, taken: dict[str, Path]) -> str:
 
 def is_output_file(name: str) -> bool:
     return _OUTPUT_FILE.fullmatch(name) is not None
+
+
+def is_partition(name: str) -> bool:
+    """Returns whether Spark and Hive take a folder of that name for a column and its value, as in year=2024."""
+    return "=" in name

@@ -15,7 +15,7 @@ from hdev.errors import NoInput, UsageError
 from hdev.events import Note
 from hdev.files import formats
 from hdev.files.formats import Conversion
-from hdev.files.local_files import LocalFile, is_hidden, is_litter, report_litter
+from hdev.files.local_files import LocalFile, is_hidden, is_litter, is_partition, report_litter
 from hdev.hadoop.entries import Entry
 from hdev.hadoop.webhdfs import WebHdfs, in_parallel
 from hdev.model import sources, wording
@@ -168,6 +168,12 @@ class Resolver:
     def _announce(self, groups: Iterable[Sequence[Input]]) -> None:
         listener = self._context.listener
         if skipped := self._finder.skipped:
+            partition = next((path for path in skipped if is_partition(os.path.basename(path))), None)
+            if partition and any(step.reads_hidden_partitions for step in self._job.steps):
+                raise UsageError(
+                    f"{partition} is a partition, but no input can have it: Hadoop skips names that start with _.",
+                    "Rename that column. Or store the data with `hdev put`, and give the script its path after `--`.",
+                )
             listener(Note(f"Skipped, as Hadoop skips names that start with _ or a dot: {wording.some(skipped)}"))
         report_litter(self._finder.litter, listener)
         for group in groups:

@@ -1,13 +1,13 @@
 """Carries a plan out on the cluster, step by step."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 
-from hdev.errors import JobFailed, UsageError
+from hdev.errors import HdevError, JobFailed, UsageError
 from hdev.events import Activity, Note
 from hdev.files import formats, lines
 from hdev.hadoop.client_log import ClientLog
@@ -201,6 +201,11 @@ class _Runner(RunContext):
         listener(Activity(""))
         return replace(result, profile=profile)
 
+    def _text(self, folder: str) -> Iterator[bytes]:
+        if isinstance(self.text_of_result, HdevError):
+            raise self.text_of_result
+        return self._parts(self.text_of_result or folder).read()
+
     def _result(self, folder: str) -> Result:
         record, hdfs, listener = self._record, self.hdfs, self.listener
         return Result(
@@ -209,7 +214,7 @@ class _Runner(RunContext):
             record.application_ids,
             record.counters,
             round(time.time() - record.started, 2),
-            self._parts(self.text_of_result or folder).read,
+            partial(self._text, folder),
             lambda path: download.get(hdfs, listener, folder, str(path), False, False),
             self._plan.output_protocol,
         )

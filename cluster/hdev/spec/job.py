@@ -31,6 +31,8 @@ class StepSpec:
     # True for a step that works in the job's folder as its author would: it finds its data there, and the files' times.
     # Such a step has an input only if the user names one.
     works_in_folder: ClassVar[bool] = False
+    # True for a step that also reads a partition whose name Hadoop skips, such as _c0=a.
+    reads_hidden_partitions: ClassVar[bool] = False
 
     name: str
     reducers: int | None = None

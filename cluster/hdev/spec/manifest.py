@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hdev.errors import UsageError
-from hdev.files.local_files import is_litter, is_output_file
+from hdev.files.local_files import is_litter, is_output_file, is_partition
 from hdev.model import tomlfile, wording
 from hdev.spec import script_names
 
@@ -134,7 +134,7 @@ def _reason_to_leave(path: Path, folder: Path, data: Collection[Path], is_folder
         names = os.listdir(path) if os.access(path, os.R_OK) else []
         if "pyvenv.cfg" in names or "conda-meta" in names:
             return "is a virtual environment"
-        if "_SUCCESS" in names and all(is_output_file(name) or is_litter(name) for name in names):
+        if "_SUCCESS" in names and all(is_output_file(name) or is_litter(name) or is_partition(name) for name in names):
             return "is an earlier job's output"
         if _is_export(path, names):
             return "is an export"

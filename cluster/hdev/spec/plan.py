@@ -211,6 +211,14 @@ class Plan(Value, frozen=True, tag="plan"):
             raise UsageError(f"{self.job} has no step {name}.", cure)
         return by_name[name]
 
+    def reader_of_text(self, step: PlannedStep) -> PlannedStep | None:
+        """Returns the first step that reads that step's output as lines, or that gets those lines as a side file."""
+        output = StepOutput(step.name)
+        for later in self.steps:
+            if (output in later.inputs and later.reads_text()) or any(side.source == output for side in later.files):
+                return later
+        return None
+
     def inputs(self) -> list[Input]:
         """Returns each input once, though several steps may read it."""
         inputs = (source for step in self.steps_to_run() for source in step.inputs if isinstance(source, Input))

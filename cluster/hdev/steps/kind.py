@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from hdev.detect.discovery import Scripts
+from hdev.errors import HdevError
 from hdev.events import Listener
 from hdev.hadoop.client_log import ClientLog
 from hdev.hadoop.webhdfs import WebHdfs
@@ -87,9 +88,10 @@ class RunContext(Protocol):
     listener: Listener
     # The user's own name for each HDFS path that a message might otherwise show.
     origins: dict[str, str]
-    # Whether someone reads the run's result as text. A step whose output is no text then names a folder that has it.
+    # Whether someone reads the run's result as text.
     needs_text: bool
-    text_of_result: str | None
+    # If the last step's output is not that text: the folder that has the text, or the reason why there is none.
+    text_of_result: str | HdevError | None
 
     def provide_python(self) -> None: ...
 

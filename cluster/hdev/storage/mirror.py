@@ -193,7 +193,8 @@ class Mirror:
             elif upload.original.conversion.encoding:
                 passed_over.append(str(upload.file.path))
         for encoding, paths in sorted(converted.items()):
-            self._listener(Note(f"Converted from {encoding} to UTF-8 in HDFS: {wording.some(dict.fromkeys(paths))}"))
+            names = wording.some(dict.fromkeys(paths))
+            self._listener(Note(f"Converted from {encoding} to UTF-8 in HDFS: {names} (--raw keeps a file's bytes)"))
         if passed_over:
             names = wording.some(passed_over)
             self._listener(Note(f"Not converted, being compressed, binary or marked as UTF-8: {names}"))

@@ -3,11 +3,13 @@
 import os
 import posixpath
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from hdev.errors import UsageError
-from hdev.files.local_files import LEFT_BY_FILE_MANAGERS, is_output_file
+from hdev.files.local_files import LEFT_BY_FILE_MANAGERS, is_output_file, is_partition
+from hdev.hadoop.entries import Entry
+from hdev.hadoop.webhdfs import WebHdfs
 from hdev.model import wording
 from hdev.model.sources import Hdfs
 from hdev.storage.home import STATE, Home
@@ -18,12 +20,24 @@ _ANOTHER = "Choose another --output."
 def check_local(path: Path, force: bool) -> None:
     if os.path.lexists(path):
         is_folder = path.is_dir() and not path.is_symlink()
-        children = path.iterdir() if is_folder else ()
-        is_file = {child.name: child.is_file() and not child.is_symlink() for child in children}
+        children = _local_content(path) if is_folder and force else ()
+        is_file = {str(child.relative_to(path)): child.is_file() and not child.is_symlink() for child in children}
         _check_replaceable(str(path), is_file if is_folder else None, force)
     parent = next(parent for parent in Path(os.path.abspath(path)).parents if parent.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise UsageError(f"The output {path} cannot be made in {parent}.", _ANOTHER)
+
+
+def _local_content(folder: Path) -> Iterator[Path]:
+    """Yields the folder's children, with each partition's own content in place of that partition."""
+    for child in folder.iterdir():
+        is_folder = child.is_dir() and not child.is_symlink()
+        yield from _local_content(child) if is_folder and is_partition(child.name) else [child]
+
+
+def _stored_content(hdfs: WebHdfs, folder: str) -> Iterator[Entry]:
+    for child in hdfs.children(folder):
+        yield from _stored_content(hdfs, child.path) if child.is_folder and is_partition(child.name) else [child]
 
 
 def check_remote(home: Home, path: str, force: bool) -> None:
@@ -31,8 +45,9 @@ def check_remote(home: Home, path: str, force: bool) -> None:
     if ":" in path or path == hdfs.home or f"{path}/".startswith(f"{STATE}/"):
         raise UsageError(f"{shown} cannot be a job's output.", f"Name a new folder outside {STATE}, with no colon.")
     if entry := hdfs.status(path):
-        children = hdfs.children(path)
-        _check_replaceable(shown, {c.name: not c.is_folder for c in children} if entry.is_folder else None, force)
+        children = list(_stored_content(hdfs, path)) if entry.is_folder and force else []
+        is_file = {child.path.removeprefix(f"{path}/"): not child.is_folder for child in children}
+        _check_replaceable(shown, is_file if entry.is_folder else None, force)
         put = {identity for source in home.sources_put().values() for identity in source.files}
         if any(child.identity in put for child in children):
             raise UsageError(
@@ -80,8 +95,9 @@ def _check_replaceable(shown: str, is_plain: Mapping[str, bool] | None, force: b
         )
     if is_plain is None:
         raise UsageError(f"{shown} is not a folder of a job's output, so --force leaves it.", _ANOTHER)
-    names = [name for name, is_file in is_plain.items() if not (is_file and LEFT_BY_FILE_MANAGERS.fullmatch(name))]
-    if foreign := sorted(name for name in names if not (is_plain[name] and is_output_file(name))):
+    own_names = {name: posixpath.basename(name) for name, is_file in is_plain.items() if is_file}
+    names = [name for name in is_plain if not LEFT_BY_FILE_MANAGERS.fullmatch(own_names.get(name, ""))]
+    if foreign := sorted(name for name in names if not is_output_file(own_names.get(name, ""))):
         raise UsageError(
             f"{shown} holds more than a job's output ({wording.some(foreign)}), so --force leaves it.", _ANOTHER
         )

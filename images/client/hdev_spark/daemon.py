@@ -34,6 +34,7 @@ class _Worker:
         _end_with_lease()
         request = step_folder.request()
         self._sources = [os.getcwd(), request["job"]]
+        sys.dont_write_bytecode = True  # Else the job's folder would seem to have new files.
         os.chdir(tempfile.mkdtemp(dir=step_folder.path("")))
         sys.path[:0] = [os.path.dirname(os.path.join(request["job"], request["script"])), request["job"]]
         os.environ.update(request["variables"], PATH=":".join([*request["path"], os.environ["PATH"]]))

@@ -15,7 +15,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf, SparkContext, SparkFiles
 
 # Scripts for local mode set these to localhost, where no executor would find the driver.
 _ADDRESSES = ("spark.driver.host", "spark.driver.bindAddress")
@@ -43,12 +43,19 @@ def intercept(tell: Callable[[str], None], create: Callable[[Callable[..., None]
     SparkContext.__init__ = construct
 
 
+def _also_in(folder: str, get: Callable[[str], str], name: str) -> str:
+    """Stands for SparkFiles.get, which finds the side files of a YARN application only in the executors."""
+    fetched, beside = get(name), os.path.join(folder, name)
+    return beside if os.path.exists(beside) and not os.path.exists(fetched) else fetched
+
+
 def run(script: str, arguments: list[str]) -> None:
     """Runs the script as `python SCRIPT` would. With runpy, the script's globals would be cleared at its end."""
     path = os.path.abspath(script)
     module = sys.modules["__main__"] = types.ModuleType("__main__")
     module.__file__, sys.argv, sys.path[0] = path, [path, *arguments], os.path.dirname(path)
     sys.path.append(os.getcwd())
+    SparkFiles.get = functools.partial(_also_in, os.getcwd(), SparkFiles.get)
     with open(path, "rb") as file:
         code = compile(file.read(), path, "exec", dont_inherit=True)
     exec(code, vars(module))

@@ -8,7 +8,7 @@ from hdev.detect import file_kinds, python_source
 from hdev.detect.discovery import Scripts
 from hdev.errors import UsageError
 from hdev.events import Listener
-from hdev.files.local_files import is_hidden
+from hdev.files.local_files import is_hidden, is_partition
 from hdev.model import wording
 from hdev.model.python import Python
 from hdev.services import spark
@@ -112,7 +112,10 @@ class SparkKind(StepKind[SparkSpec, SparkStep]):
         configuration.require_room(step, capacity)
 
     def prepare(self, step: SparkStep, context: RunContext) -> None:
+        from hdev.steps.spark import running
+
         plan = context.placement.plan
+        running.require_clear_encoding(step, plan.code)
         if "profile" in plan.measures and all(isinstance(planned, SparkStep) for planned in plan.steps):
             raise UsageError(
                 f"--cprofile does not apply to {step.script}, which is a PySpark script.",
@@ -153,6 +156,6 @@ def _plain_subfolder(source: object) -> str | None:
     roots = list(source.roots) if isinstance(source, LocalInput) else [root.path for root in source.roots]
     for path in source.sizes:
         below = next((path.removeprefix(f"{root}/") for root in roots if path.startswith(f"{root}/")), "")
-        if plain := [name for name in below.split("/")[:-1] if "=" not in name and not is_hidden(name)]:
+        if plain := [name for name in below.split("/")[:-1] if not (is_partition(name) or is_hidden(name))]:
             return plain[0]
     return None

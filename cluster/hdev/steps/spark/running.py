@@ -10,11 +10,12 @@ import msgspec
 from hdev.detect import python_source
 from hdev.errors import UsageError
 from hdev.events import Note
-from hdev.files.local_files import is_hidden
+from hdev.files import formats
+from hdev.files.local_files import is_hidden, is_partition
 from hdev.hadoop.webhdfs import literal
-from hdev.model.sources import Hdfs, StepOutput
+from hdev.model.sources import Hdfs
 from hdev.services.spark import DRIVERS
-from hdev.spec.plan import Code
+from hdev.spec.plan import Code, LocalInput
 from hdev.steps.common import program_output, programs, run_folder
 from hdev.steps.kind import RunContext
 from hdev.steps.spark import configuration, failures
@@ -29,13 +30,29 @@ _ROWS_SCRIPT = "/opt/hadoop/client/hdev_spark/rows.py"
 # A script that names one of these may see or change the JVM in ways that cannot be undone for the next run.
 _NEEDS_OWN_JVM = re.compile(
     r"\b(_jvm|_jsc|_gateway|_jsparkSession|setSystemProperty|statusTracker|uiWebUrl|readStream|addArtifacts?"
-    r"|pyspark\.streaming|withResources|(?i:add\s+(file|jar|archive)s?|load\s+data))\b"
+    r"|pyspark\.streaming|withResources"
+    r"|(?i:add\s+(file|jar|archive)s?|load\s+data|((try_)?reflect|java_method)(?=\s*\()))\b"
 )
+_READS_BYTES = re.compile(r"(?i)utf[-_]?16|binary(Files?|Records)|use_unicode")
 _DEFAULTS = {
     "spark.python.daemon.module": "hdev_spark.daemon",
     "spark.hadoop.fs.hdfs.impl": "hdev.SparkHdfs",
     **{f"spark.hadoop.{name}": value for name, value in programs.GUARD.items()},
 }
+
+
+def require_clear_encoding(step: SparkStep, code: Code) -> None:
+    """Refuses to convert UTF-16 by default for a script that may decode the file itself."""
+    if not (word := _mention(_READS_BYTES, code, step.script)):
+        return
+    for source in (source for source in step.inputs if isinstance(source, LocalInput)):
+        for file in () if source.conversion.encoding else source.files.values():
+            if source.conversion.source_encoding(file.path.name, formats.head(file.path)):
+                raise UsageError(
+                    f"{file.path} begins as UTF-16 does, and hdev would convert it to UTF-8. But {step.script} "
+                    f"mentions {word}, and so may need the file's own bytes.",
+                    "Give --raw for those bytes, or --encoding utf-8 for the converted text.",
+                )
 
 
 def run(step: SparkStep, arguments: list[str], context: RunContext) -> None:
@@ -50,7 +67,7 @@ def run(step: SparkStep, arguments: list[str], context: RunContext) -> None:
     notes = [failures.own_lines(log.events["ended"]["stderr"])]
     if (files := program_output.take(context.hdfs, output, _is_hidden_from_spark)) is not None:
         notes.append(program_output.last_lines(log.events["ended"]["stdout"].splitlines()))
-        _require_visible_text(step, [file.path for file in files], context)
+        _require_whole_lines(step, [file.path for file in files], context)
         _handle_tables(step, [file.path for file in files], context)
     else:
         program_output.store_printed(f"{folder}/stdout", output, step.label, context.hdfs, context.run_folder.session)
@@ -74,7 +91,7 @@ def _execute(step: SparkStep, arguments: list[str], purpose: str, context: RunCo
         "script": step.script,
         "arguments": arguments,
         "is_in_cluster": step.deploy_mode == "cluster",
-        "may_share": purpose != "script" or not _needs_own_jvm(code, step.script),
+        "may_share": purpose != "script" or not _mention(_NEEDS_OWN_JVM, code, step.script),
         "defaults": _DEFAULTS,
         "conf": warehouse | configuration.with_side_files(step, in_hdfs, placement.uri),
         "side_files": {side.name: placement.uri(side) for side in step.files if side not in in_hdfs},
@@ -96,22 +113,32 @@ def _execute(step: SparkStep, arguments: list[str], purpose: str, context: RunCo
     return log, f"{shipped}/{name}"
 
 
-def _needs_own_jvm(code: Code, script: str) -> bool:
+def _mention(pattern: re.Pattern[str], code: Code, script: str) -> str | None:
+    """Returns the first match in the script, or in the job's modules that the script imports."""
     modules = python_source.modules(code.folder, [script], top_level_only=False)
-    return any(_NEEDS_OWN_JVM.search(python_source.read(code.folder / module)) for module in modules)
+    matches = (pattern.search(python_source.read(code.folder / module)) for module in modules)
+    return next((match[0] for match in matches if match), None)
 
 
 def _is_hidden_from_spark(name: str) -> bool:
-    return is_hidden(name) and "=" not in name
+    return is_hidden(name) and not is_partition(name)
 
 
-def _require_visible_text(step: SparkStep, files: Sequence[str], context: RunContext) -> None:
-    """Refuses text that someone will read, if it lies in a partition such as _c0=a, which Hadoop skips."""
-    output = context.placement.output(step.name)
-    names = (path.removeprefix(f"{output}/") for path in files if not path.endswith(_TABLE_ENDINGS))
-    hidden = next((name for name in names if any(map(is_hidden, name.split("/")))), None)
-    if hidden and (context.needs_text or step is not context.placement.plan.steps[-1]):
-        raise failures.unprintable(output, f"Hadoop skips {hidden} for its underscore. Rename that column.")
+def _require_whole_lines(step: SparkStep, files: Sequence[str], context: RunContext) -> None:
+    """Lets nobody read text in partitions as lines, since only the folders' names have the partitions' columns."""
+    plan, output = context.placement.plan, context.placement.output(step.name)
+    texts = (path.removeprefix(f"{output}/") for path in files if not path.endswith(_TABLE_ENDINGS))
+    if not (partition := next((name for path in texts for name in path.split("/")[:-1] if is_partition(name)), None)):
+        return
+    lack = f"lines lack the column {partition.partition('=')[0]}, which is only in names of folders, as in {partition}."
+    if reader := plan.reader_of_text(step):
+        raise UsageError(
+            f"The step {reader.name} reads the lines of {step.label}, and those {lack}", "Leave out partitionBy."
+        )
+    if step is plan.steps[-1]:
+        context.text_of_result = failures.unprintable(output, f"Its {lack} In Parquet, hdev would print that column.")
+        if context.needs_text:
+            raise context.text_of_result
 
 
 def _handle_tables(step: SparkStep, files: Sequence[str], context: RunContext) -> None:
@@ -120,13 +147,11 @@ def _handle_tables(step: SparkStep, files: Sequence[str], context: RunContext) -
     tables = sorted({(_table_of(path), path.rpartition(".")[2]) for path in files if path.endswith(_TABLE_ENDINGS)})
     if not tables:
         return
-    for later in plan.steps:
-        as_side_file = any(side.source == StepOutput(step.name) for side in later.files)
-        if as_side_file or (StepOutput(step.name) in later.inputs and later.reads_text()):
-            raise UsageError(
-                f"{step.label} wrote {tables[0][1]} files, and the step {later.name} reads lines of text.",
-                "Have the script write text, as with write.csv(PATH, sep='\\t').",
-            )
+    if reader := plan.reader_of_text(step):
+        raise UsageError(
+            f"{step.label} wrote {tables[0][1]} files, and the step {reader.name} reads lines of text.",
+            "Have the script write text, as with write.csv(PATH, sep='\\t').",
+        )
     if step is not plan.steps[-1] or not context.needs_text:
         return
     if other := next((path for path in files if not path.endswith(_TABLE_ENDINGS)), None):

@@ -19,7 +19,7 @@ DEPLOY_MODES = ("client", "cluster")
 @dataclass(frozen=True, kw_only=True)
 class SparkSpec(StepSpec):
     title = "PySpark script"
-    runs_python = works_in_folder = True
+    runs_python = works_in_folder = reads_hidden_partitions = True
 
     script: str
     arguments: tuple[str, ...] = ()

@@ -94,12 +94,18 @@ def test_a_missing_path_gets_the_put_that_mends_it(command, spark_cluster, read)
     [
         "spark.range(1).write.mode('overwrite').csv(sys.argv[1])",
         pytest.param("spark.range(1).write.mode('append').csv(sys.argv[1])", marks=full),
+        pytest.param(
+            "spark.sql('SELECT 1 a, 2 b').write.partitionBy('a').mode('overwrite')"
+            ".option('partitionOverwriteMode', 'dynamic').csv(sys.argv[1])",
+            marks=full,
+        ),
     ],
 )
 def test_a_script_cannot_change_its_input(hadoop, job, tmp_path, body):
     hadoop.put(write(tmp_path / "data", {"a.txt": "kept"}))
     assert "its own input" in str(failure(hadoop, job(script(body)), input="hdfs:data"))
     assert b"".join(hadoop.cat("data")) == b"kept"
+    assert [entry.name for entry in hadoop.ls("data")] == ["a.txt"]
 
 
 @full

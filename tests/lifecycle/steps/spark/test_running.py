@@ -25,18 +25,19 @@ def test_a_local_script_runs_on_yarn_unchanged(command, spark_cluster):
 
 def test_executors_have_the_jobs_modules_files_and_variables(hadoop, job, tmp_path):
     body = """
-        from lib import words
         def look(_):
+            from lib import words
             print("said by an executor")
             return [os.uname().nodename, words.NAME, open("list.txt").read(), open(SparkFiles.get("side")).read(),
                     os.environ["ODD"]]
-        print(*sc.parallelize([0], 1).map(look).first(), open("side").read(), sys.argv[1:], sep="\\n")
+        print(*sc.parallelize([0], 1).map(look).first(), open(SparkFiles.get("side")).read(), sep="\\n")
+        print(sys.argv[1:], os.path.exists("lib/__pycache__"))
     """
     folder = job({**script(body), "lib/words.py": "NAME = 'module'", "list.txt": "file"})
     before, odd = tree(folder), "a \"$b' \\ é"
     side = write(tmp_path, {"s.txt": "side file"}) / "s.txt"
     result = hadoop.run(folder, files={"side": side}, cmdenv={"ODD": odd}, args=["a b", ""])
-    assert result.lines == ["nodemanager-1", "module", "file", "side file", odd, "side file", "['a b', '']"]
+    assert result.lines == ["nodemanager-1", "module", "file", "side file", odd, "side file", "['a b', ''] False"]
     assert "said by an executor" in "".join(hadoop.logs())
     assert tree(folder) == before
 
@@ -83,13 +84,36 @@ def test_several_tables_are_printed_in_turn_and_a_mixture_is_refused(hadoop, job
 
 
 @full
-def test_a_partition_whose_name_hadoop_would_hide_is_not_lost(hadoop, job, tmp_path):
-    body = "spark.sql('SELECT 1 _c0, 2 _c1').write.partitionBy('_c0').{}(sys.argv[1])"
+@pytest.mark.parametrize("column", ["town", "_c0"])
+def test_the_column_of_a_partition_is_never_lost(hadoop, job, tmp_path, column):
+    body = f"spark.sql('SELECT 1 {column}, 2 n').write.partitionBy('{column}').{{}}(sys.argv[1])"
     assert hadoop.run(job(script(body.format("parquet"))), args="@output").lines == ["2\t1"]
-    with pytest.raises(hdev.HdevError, match="Hadoop skips _c0=1/part"):
-        hadoop.run(job(script(body.format("csv"))), args="@output")
-    hadoop.run(job(script(body.format("csv"))), args="@output", output=tmp_path / "out")
-    assert [path.read_text() for path in tmp_path.glob("out/_c0=1/*.csv")] == ["2\n"]
+    folder = job(script(body.format("csv")))
+    with pytest.raises(hdev.HdevError, match=f"lack the column {column}"):
+        hadoop.run(folder, args="@output")
+    for output in (tmp_path / "out", "hdfs:out") * 2:
+        kept = hadoop.run(folder, args="@output", output=output, force=True)
+    assert [path.read_text() for path in tmp_path.glob(f"out/{column}=1/*.csv")] == ["2\n"]
+    with pytest.raises(hdev.HdevError, match=f"lack the column {column}"):
+        list(kept)
+
+    first = '[[steps]]\nname = "a"\nspark = "main.py"\nargs = ["@output"]\n[[steps]]\nname = "b"\n'
+    with pytest.raises(hdev.UsageError, match=f"lack the column {column}"):
+        hadoop.run(job({"job.toml": first + 'mapper = "cat"'}))
+    reader = script("print(*spark.read.csv(sys.argv[1], 'n int').first())")["main.py"]
+    assert hadoop.run(job({"job.toml": first + 'spark = "b.py"', "b.py": reader})).lines == ["2 1"]
+
+
+@full
+def test_utf_16_is_converted_unless_the_script_may_decode_it(hadoop, job, tmp_path):
+    data = write(tmp_path, {"a.csv": "é,1\r\n".encode("utf-16")}) / "a.csv"
+    assert hadoop.run(job(script("print(*spark.read.csv(sys.argv[1]).first())")), input=data).lines == ["é 1"]
+    folder = job(script("print(*spark.read.csv(sys.argv[1], encoding='UTF-16', multiLine=True).first())"))
+    with pytest.raises(hdev.UsageError, match="Give --raw"):
+        hadoop.run(folder, input=data)
+    assert hadoop.run(folder, input=data, raw=True).lines == ["é 1"]
+    folder = job(script("print(sc.textFile(sys.argv[1]).first().encode('utf-16-be').hex())"))
+    assert hadoop.run(folder, input=data, encoding="utf-8").lines == ["00e9002c0031"]
 
 
 @full

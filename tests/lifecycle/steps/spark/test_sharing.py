@@ -46,6 +46,7 @@ _SPOILERS = [
     "conf = getattr(sc, '_js' + 'c').hadoopConfiguration(); print(conf.get('x')); conf.set('x', 'N')",
     "spark.stop(); spark = SparkSession.builder.config('spark.default.parallelism', 3).getOrCreate();"
     "sc = spark.sparkContext; print(sc.defaultParallelism)",
+    "print(spark.sql(\"SELECT reflect('java.lang.System', 'setProperty', 'p', 'N')\").first()[0])",
 ]
 _SETTINGS = [
     {"spark_app_name": "named"},

@@ -120,3 +120,9 @@ def test_a_spark_that_hdev_cannot_run_is_refused(job, line):
 
 def test_a_job_without_spark_installs_none(job):
     assert interpreter.choose(load(job(WORDCOUNT)), None, print).parts("tag") == {}
+
+
+def test_a_partition_that_hadoop_hides_is_never_left_out_of_the_input(workspace, job, tmp_path):
+    data = write(tmp_path / "data", {"_c0=a/part-00000": "a", "more.txt": "b"})
+    with pytest.raises(UsageError, match="_c0=a is a partition"):
+        workspace.plan(job({"wc.py": WORD_COUNT}), input=data)

@@ -128,12 +128,16 @@ public final class InputGuard extends ProtobufRpcEngine2 {
       }
     }
 
-    /** A new file that Hadoop skips is allowed: programs put a partitioner's `_partitions` into their input folder. */
+    /**
+     * MapReduce may add a file that Hadoop skips: programs put a partitioner's `_partitions` into their input folder.
+     * Spark adds such a name only for the drafts of files that would then be refused.
+     */
     private void guardTarget(String path) throws ServiceException {
       if (isInside(path) && exists(path)) {
         throw refusal("overwrite", path);
       }
-      if (namesBelowInputs(path).stream().anyMatch(name -> !name.matches("(?s)(.*/)?[_.].*"))) {
+      boolean isSpark = !SparkStep.paths("inputs").isEmpty();
+      if (namesBelowInputs(path).stream().anyMatch(name -> isSpark || !name.matches("(?s)(.*/)?[_.].*"))) {
         throw refusal("add to", path);
       }
     }
