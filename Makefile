@@ -1,13 +1,13 @@
 BIN := .venv/bin
-SHELL_SCRIPTS := .ci/run scripts/*.sh scripts/platforms/*.sh images/*.sh images/bin/* images/etc/*.sh cluster/hdev/runs/export/run.sh
-# The examples come last, since the PySpark example adds a service to the cluster that the tests share.
+SHELL_SCRIPTS := .ci/run scripts/*.sh scripts/platforms/*.sh images/*.sh images/hive/*.sh images/bin/* images/etc/*.sh cluster/hdev/runs/export/run.sh
+# The examples come last, since the PySpark and Hive examples add services to the cluster that the tests share.
 CLUSTER_TESTS := tests/cluster tests/lifecycle jobs
 UNIT_TESTS := $(BIN)/pytest --numprocesses=auto --timeout=120 tests/unit
 FAULTS ?= 200
 SEED ?= 1
 
 # The subjects of `make test-full PART=NAME`. Together they hold every test file.
-PARTS := unit commands runs streaming java mrjob maven drivers spark tasks daemons fast stock lifecycle faults recovery docs releases
+PARTS := unit commands runs streaming java mrjob maven drivers spark hive tasks daemons fast stock lifecycle faults recovery docs releases
 part.unit := tests/unit
 part.commands := $(addprefix tests/cluster/,api cli hadoop lifecycle loading planning storage test_contract.py) \
 	tests/lifecycle/cli tests/lifecycle/testing
@@ -17,6 +17,7 @@ part.java := $(addprefix tests/cluster/steps/java/,test_failures.py test_running
 part.maven := tests/cluster/steps/java/test_maven.py tests/lifecycle/steps/java/test_maven.py
 part.drivers := tests/cluster/steps/driver tests/cluster/images/test_typed_commands.py tests/lifecycle/steps/driver
 part.spark := tests/lifecycle/steps/spark
+part.hive := tests/lifecycle/steps/hive
 part.mrjob := tests/cluster/steps/mrjob
 part.tasks := $(patsubst %,tests/cluster/images/test_%.py,application_master jvm_options task_attempts task_wrapper)
 part.daemons := $(patsubst %,tests/cluster/images/test_%.py,gateway hdfs_clients launchers resident_jvms) \
@@ -46,6 +47,7 @@ lint:
 java:
 	scripts/setup.sh check
 	mvn --batch-mode --no-transfer-progress --file images/java test
+	mvn --batch-mode --no-transfer-progress --file images/hive/java compile
 
 # Where PYTHONDONTWRITEBYTECODE is set, every hdev process that a test starts would compile the package again.
 bytecode:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import checking, host, jobs, programs, spark, starts
+from benchmarks import checking, hive, host, jobs, programs, spark, starts
 from benchmarks.bench import Bench
 from benchmarks.idle import Idle
 from benchmarks.measuring import Failure
@@ -34,6 +34,8 @@ CASES: dict[str, Callable[[Bench], Results]] = {
     "maven": programs.maven,
     "spark": spark.small,
     "spark-200mb": spark.large,
+    "hive": hive.small,
+    "hive-200mb": hive.large,
     "check": checking.speed,
     "check-memory": checking.memory,
     "idle": IDLE.finish,

@@ -1,6 +1,7 @@
 #!/bin/bash
-# Fetches the jars and mrjob. The host's certificates, Maven settings and pip settings arrive as
-# build secrets, and this stage passes on nothing but what it downloads.
+# Usage: download.sh PIP_ARGUMENT...
+# Fetches the jars of pom.xml, and those Python packages. The host's certificates, Maven settings and pip settings
+# arrive as build secrets, and this stage passes on nothing but what it downloads.
 set -euo pipefail
 
 if [ -s /run/secrets/ca ]; then
@@ -18,5 +19,5 @@ python3 hdev_maven_proxy.py >/tmp/proxy.xml
 rm /tmp/proxy.xml
 
 PIP_CONFIG_FILE=/run/secrets/pip PIP_CERT=/etc/ssl/certs/ca-certificates.crt \
-  pip install --no-cache-dir --no-deps --target python mrjob==0.7.4
-rm -r python/bin
+  pip install --no-cache-dir --no-deps --target python "$@"
+rm -rf python/bin

@@ -1,4 +1,4 @@
-"""Builds the arm64 images, under emulation where the engine is not arm64, and runs five jobs on them.
+"""Builds the arm64 images, under emulation where the engine is not arm64, and runs six jobs on them.
 
 They are published beside the engine's own and pulled again, so that one name is seen to serve both.
 """
@@ -68,6 +68,7 @@ def main() -> int:
             "Python 2.7": (lambda: cluster.run("python2", text="a|b|a").lines, ["a\t2", "b\t1"]),
             "mrjob on 3.12": (lambda: cluster.run("mrjob_top", text="a a", python="3.12").lines, ['"a"\t2']),
             "PySpark": (lambda: cluster.run("sales", text="Oslo,5\nOslo,7").lines, ["Oslo\t2\t12"]),
+            "Hive": (lambda: cluster.run("towns", text="Oslo,5\nOslo,7").lines, ["Oslo\t12"]),
             "numpy": (lambda: set(cluster.run(Path(folder, "numpy_job"), text="a").lines), {"aarch64 6\t"}),
         }
         verdicts = []

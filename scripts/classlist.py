@@ -1,8 +1,8 @@
-"""Writes the lists of the classes that Hadoop's and Spark's JVMs load, for the class archives.
+"""Writes the lists of the classes that the JVMs of Hadoop, Spark and Hive load, for the class archives.
 
-Usage: python -m scripts.classlist hadoop|spark
+Usage: python -m scripts.classlist hadoop|spark|hive
 
-Run it after changing either version or images/java. A stale list costs speed, never correctness.
+Run it after changing a version or hdev's Java classes. A stale list costs speed, never correctness.
 """
 
 import contextlib
@@ -68,8 +68,22 @@ def of_spark() -> set[str]:
         return loaded(cluster, ["spark", "nodemanager-1"])
 
 
+def of_hive() -> set[str]:
+    recording = {f"tez.{process}.launch.cmd-opts": RECORD for process in ("am", "task")}
+    with tempfile.TemporaryDirectory() as project:
+        services = {"hive": {"environment": {"HADOOP_OPTS": RECORD}}}
+        Path(project, "hdev.override.yaml").write_text(json.dumps({"services": services}))
+        with hdev.Cluster(project=project, properties=recording) as cluster:
+            cluster.run(ROOT / "scripts/hive_exercise/exercise.hql", text="a,1\nb,2\n")
+            return loaded(cluster, ["hive", "nodemanager-1"])
+
+
 def main(product: str) -> None:
-    record, path = {"hadoop": (of_hadoop, "classlist.gz"), "spark": (of_spark, "task/spark.classlist.gz")}[product]
+    record, path = {
+        "hadoop": (of_hadoop, "classlist.gz"),
+        "spark": (of_spark, "task/spark.classlist.gz"),
+        "hive": (of_hive, "hive/classlist.gz"),
+    }[product]
     ordered = sorted(record(), key=lambda name: (name.startswith("@"), name))
     (ROOT / "images" / path).write_bytes(gzip.compress("\n".join(ordered).encode() + b"\n", mtime=0))
     print(f"{len(ordered)} entries")

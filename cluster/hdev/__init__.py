@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from hdev.runs.results.reports import Report
     from hdev.runs.results.result import Result
     from hdev.spec.options import CheckOptions, JobOptions, RunOptions
+    from hdev.sql.rows import Rows
+    from hdev.sql.session import SqlSession
     from hdev.steps.common.task_logs import TaskLog
     from hdev.storage.mirror import PutSummary
     from hdev.storage.records import Run
@@ -27,8 +29,8 @@ if TYPE_CHECKING:
 __version__ = VERSION
 __all__ = [
     "Check", "CheckOptions", "Cluster", "ClusterError", "DiskUse", "Entry", "Export", "Finding", "HdevError",
-    "JobFailed", "JobOptions", "PutSummary", "Record", "Report", "Result", "Run", "RunOptions", "Status", "TaskLog",
-    "UsageError", "Verdict", "Workspace",
+    "JobFailed", "JobOptions", "PutSummary", "Record", "Report", "Result", "Rows", "Run", "RunOptions", "SqlSession",
+    "Status", "TaskLog", "UsageError", "Verdict", "Workspace",
     "clusters", "destroy_cluster", "init", "job_names", "stop_cluster",
 ]  # fmt: skip
 
@@ -47,6 +49,8 @@ _MODULES = {
     "runs.results.reports": ("Report",),
     "runs.results.result": ("Result",),
     "spec.options": ("CheckOptions", "JobOptions", "RunOptions"),
+    "sql.rows": ("Rows",),
+    "sql.session": ("SqlSession",),
     "steps.common.task_logs": ("TaskLog",),
     "storage.mirror": ("PutSummary",),
     "storage.records": ("Run",),

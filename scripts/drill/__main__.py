@@ -8,38 +8,48 @@ from pathlib import Path
 from scripts.drill.crashes import Crashes
 from scripts.drill.disturbances import Disturbances
 from scripts.drill.ground import Broken, Ground
+from scripts.drill.tables import Tables
 
 # A crash takes twice as long as a disturbance, since the cluster must start again.
 CRASH_SHARE = 0.15
 PRUNE_EVERY = 25
 
 
-def drill(ground: Ground, faults: int) -> None:
+def drill(ground: Ground, faults: int, hive_share: float) -> None:
     crashes, disturbances = Crashes(ground), Disturbances(ground)
+    tables = Tables(ground, crashes)
     for number in range(1, faults + 1):
-        is_crash = number == 1 or ground.chance.random() < CRASH_SHARE
-        print(f"{number:3} {crashes.fault(number) if is_crash else disturbances.fault()}", flush=True)
+        roll = ground.chance.random()
+        if number == 1 or roll < CRASH_SHARE:
+            if (story := crashes.fault(number)).startswith("first up"):  # That fault destroys the cluster first.
+                tables.forget()
+        else:
+            story = tables.fault(number) if roll < CRASH_SHARE + hive_share else disturbances.fault()
+        print(f"{number:3} {story}", flush=True)
         if number % PRUNE_EVERY == 0:
             ground.must("prune", "--keep", "3")
     crashes.finish()
+    if tables.finished:
+        tables.verify()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m scripts.drill", description=__doc__)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--hive-share", type=float, default=0.08, help="the share of faults that strike Hive")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="hdev-drill-") as folder:
         ground = Ground(Path(folder).resolve(), options.seed)
         ground.cluster.build()
         try:
-            drill(ground, options.faults)
+            drill(ground, options.faults, options.hive_share)
         except Broken as problem:
             print(f"BROKEN with seed {options.seed}: {problem}")
             return 1
         finally:
             ground.cluster.destroy()
-    print(f"{options.faults} faults; every finished file was whole, and every result that of its run's own input.")
+    print(f"{options.faults} faults; every finished file and table was whole, and each result that of its own input.")
     return 0
 
 

@@ -4,7 +4,7 @@ import os
 import posixpath
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -26,10 +26,10 @@ from hdev.runs.connection import Connection
 from hdev.runs.results import history, pruning
 from hdev.runs.results.result import Judge, Result
 from hdev.runs.session import LocalContext, RunSession, Session, WorkerSession
-from hdev.services import programs, table
+from hdev.services import hive, programs, table
 from hdev.services.definitions import USER_SERVICE
-from hdev.services.spark import DRIVERS, SMALLEST_EXECUTOR_MB, is_started_by
-from hdev.services.table import CLIENT, FOR_FILES, ROLES
+from hdev.services.spark import COMMAND, DRIVERS, SMALLEST_EXECUTOR_MB
+from hdev.services.table import CLIENT, FOR_FILES, FOR_JOBS, ROLES
 from hdev.services.yarn import HISTORY_SERVER, YARN
 from hdev.spec.options import (
     CheckOptions,
@@ -55,6 +55,8 @@ if TYPE_CHECKING:
     from hdev.runs.check.verdict import Verdict
     from hdev.runs.export.exporting import Export
     from hdev.runs.results.reports import Report
+    from hdev.sql.rows import Rows
+    from hdev.sql.session import SqlSession
 
 
 class Workspace:
@@ -92,6 +94,10 @@ class Workspace:
             from hdev.api import spark
 
             variables["SPARK_CONNECT_URL"] = spark.connect_url(cluster)
+        if cluster.state.running(hive.SERVER.name):
+            from hdev.api import sql
+
+            variables["HIVE_URL"] = sql.url(self._connection)
         return variables
 
     def put(
@@ -161,6 +167,22 @@ class Workspace:
         with RunSession(self._connection, job) as session:
             return on_yarn.run(planner.make(job, options, session), session, judge)
 
+    def sql(
+        self, query: str | None = None, *, file: PathLike | None = None, hivevar: Mapping[str, object] | None = None
+    ) -> "Rows":
+        """Runs Hive's statements, or the script in `file`. Returns the rows of the last statement that has some."""
+        from hdev.sql import scripts
+
+        script, name = scripts.chosen(query, file)
+        with self.sql_session(hivevar=hivevar) as session:
+            return session.rows(script, name)
+
+    def sql_session(self, *, hivevar: Mapping[str, object] | None = None) -> "AbstractContextManager[SqlSession]":
+        """Opens a session of Hive, which keeps its settings between calls, and which can stream a large result."""
+        from hdev.api import sql
+
+        return sql.session(self._connection, hivevar or {})
+
     def plan(self, job: PathLike, **options: Unpack[RunOptions]) -> list[list[str]]:
         """Returns the Hadoop commands that `run` would run."""
         from hdev.runs import dry_run
@@ -216,9 +238,8 @@ class Workspace:
         if options.get("streaming"):
             from hdev.loading import pasted
 
-            root = self._lifecycle.project.root
             require_known(options, known)
-            job, options = pasted.merge(job, options, root / settings.load(root).jobs, self._engine.listener)
+            job, options = pasted.merge(job, options, self._jobs_folder(), self._engine.listener)
             return job, checked(options, RunOptions)
         return job, checked(options, known)
 
@@ -295,14 +316,21 @@ class Workspace:
     def _with_container(self, name: str, command: Sequence[str] = ()) -> RunningCluster:
         """Returns the cluster, with the service that has a container of that name and all that the command needs."""
         needed = table.services_of([name.partition("-")[0]])
+        if programs.starts(hive.COMMAND, command, self._jobs_folder):
+            from hdev.api import sql
+
+            sql.start(self._connection, self._connection.ready(FOR_JOBS))
         return self._connection.ready((), needed | {YARN.name} if programs.submits_to_yarn(command) else needed)
 
     def _usual_container(self, command: Sequence[str]) -> str:
         """Returns Spark's container for a command that needs Spark, and for a shell while Spark runs."""
         if not command:
             return (DRIVERS if _offers_spark(self._lifecycle.look()) else CLIENT).name
+        return (DRIVERS if programs.starts(COMMAND, command, self._jobs_folder) else CLIENT).name
+
+    def _jobs_folder(self) -> Path:
         root = self._lifecycle.project.root
-        return (DRIVERS if is_started_by(command, lambda: root / settings.load(root).jobs) else CLIENT).name
+        return root / settings.load(root).jobs
 
     @contextmanager
     def _entered_container(self, service: str | None, command: Sequence[str]) -> Iterator[list[str]]:

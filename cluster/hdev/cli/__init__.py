@@ -18,7 +18,7 @@ from hdev.cli import job_flags, subjects
 from hdev.cli.common import Invocation, Name, Verbose, commands
 
 # Importing these modules registers their commands.
-from hdev.cli import cluster_commands, disk_commands, file_commands, job_commands  # noqa: F401  # isort: skip
+from hdev.cli import cluster_commands, disk_commands, file_commands, job_commands, sql_command  # noqa: F401  # isort: skip
 
 # The imports make fewer objects than this and leave no garbage, so a collection would only delay the start.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000

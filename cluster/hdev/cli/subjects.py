@@ -9,7 +9,7 @@ from hdev.spec import options
 
 COMMANDS = {
     "Getting started": "demo init",
-    "Running jobs": "run check runs export prune",
+    "Running jobs": "run sql check runs export prune",
     "Seeing inside a run": "logs debug report",
     "Files in HDFS": "put get ls cat rm fs",
     "The cluster": "up down destroy status list doctor open env",

@@ -95,9 +95,16 @@ class ExecSession(NodeSession):
         if done.code:
             raise failure(f"Files could not be copied into {self._container}", done.text + done.error_text)
 
-    def start(self, words: Sequence[str]) -> None:
+    def start(self, words: Sequence[str], has_stdin: bool = False) -> None:
         self._echo(self._container, *words)
-        self._request(["run", *words])
+        self._request(["talk" if has_stdin else "run", *words])
+
+    def tell(self, data: bytes) -> None:
+        try:
+            self._stream.send(b"2\0tell\0%d\0%b" % (len(data), data))
+        except BaseException:  # The node would take what is sent next for the rest of the data.
+            self.interrupt()
+            raise
 
     def run(self, words: Sequence[str]) -> Finished:
         self.start(words)

@@ -18,6 +18,7 @@ from hdev.model import wording
 _WRITTEN_BY_JOBS = (
     r"_SUCCESS|part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst|lzo|avro))?"
     r"|part-\d{5,}-[0-9a-f-]{36}(_\d{5})?[-.]c\d{3,}(\.\w+)+"  # By a DataFrame
+    r"|\d{6}_\d+(_copy_\d+)?(\.(gz|bz2|deflate|snappy|lz4))?"  # By Hive
 )
 _OUTPUT_FILE = re.compile(rf"{_WRITTEN_BY_JOBS}|\.({_WRITTEN_BY_JOBS})\.crc")
 # Hadoop reads no file whose name starts with one of these characters.

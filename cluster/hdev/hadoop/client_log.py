@@ -12,7 +12,7 @@ _MOST_LINES = 10_000
 
 @dataclass
 class ClientLog:
-    """The output of a job client so far. The first five fields tell the job's watcher what to expect."""
+    """The output of a job client so far. The first six fields tell the job's watcher what to expect."""
 
     # The client's name in messages.
     client: str = "Hadoop's client"
@@ -23,6 +23,8 @@ class ClientLog:
     has_reducers: bool = True
     # False if no task files a log from which hdev could see that it has begun.
     tasks_file_logs: bool = True
+    # True for a client that the log answers.
+    has_stdin: bool = False
     # A program may submit several applications.
     application_ids: list[str] = field(default_factory=list)
     # The applications whose counters have come.

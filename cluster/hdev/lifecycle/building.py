@@ -12,9 +12,13 @@ from hdev.model import bundled
 
 _PIP_VARIABLE, _MAVEN_VARIABLE = "HDEV_PIP_CONF", "HDEV_MAVEN_SETTINGS"
 _STAGES = {
+    "tools": "Installing Java and Maven",
     "jars": "Fetching Hadoop's jars",
     "java": "Making the Java runtime",
-    "base": "Adding Python and the class archive",
+    "runtime": "Adding Python and the class archive",
+    "base": "Adding hdev's scripts",
+    "hive_jars": "Fetching Hive's jars",
+    "hive_classes": "Making an archive of Hive's classes",
     "web": "Adding the gateway's web server",
 }
 
@@ -24,7 +28,8 @@ def build(engine: Engine, roles: Collection[str], platform: str | None = None) -
     image_tag, architecture = images.tag(engine, platform), images.architecture(engine, platform)
     if missing := images.missing_roles(engine, image_tag, roles):
         engine.require_plugin("buildx")
-        engine.listener(Note(f"Building the images of Hadoop {images.HADOOP_VERSION}. This takes a few minutes, once."))
+        what = f"image {missing[0]}" if len(missing) == 1 else f"images of Hadoop {images.HADOOP_VERSION}"
+        engine.listener(Note(f"Building the {what}. This takes a few minutes, once."))
         native = images.base() if architecture == engine.architecture else images.DEFAULT_BASE
         words = _command(architecture, native)
         with relay.of_ports(engine, native, host_network.loopback_ports()):

@@ -16,7 +16,6 @@ from hdev.lifecycle.desired import OVERRIDE_FILE, DesiredState
 from hdev.lifecycle.inventory import ClusterLayout, ClusterState
 from hdev.project.folder import Project, replace_file
 from hdev.services import table
-from hdev.services.spark import DRIVERS
 
 
 class ComposeProject(msgspec.Struct, frozen=True):
@@ -77,11 +76,12 @@ class ComposeProject(msgspec.Struct, frozen=True):
                 *failure(f"Compose refuses {OVERRIDE_FILE}", complaint, "Correct it. Nothing was changed.").args
             )
         described = json.loads(done.stdout)["services"]
-        if described[DRIVERS.name].get("image") != "hdev" or "build" in described[DRIVERS.name]:
-            raise UsageError(
-                f"{OVERRIDE_FILE} has a service named {DRIVERS.name}, which is the name of one of hdev's containers.",
-                "Give your service another name. Nothing was changed.",
-            )
+        for name in (role.name for role in table.ROLES.values() if role.is_on_top):
+            if described[name].get("image") != "hdev" or "build" in described[name]:
+                raise UsageError(
+                    f"{OVERRIDE_FILE} has a service named {name}, which is the name of one of hdev's containers.",
+                    "Give your service another name. Nothing was changed.",
+                )
         for name, service in described.items():
             roles = [daemons[other].name for other in service.get("depends_on", ()) if other in daemons]
             if name not in daemons and (absent := table.services_of(roles) - desired.services):

@@ -17,8 +17,8 @@ from hdev.services.table import ROLES
 ARCHITECTURES = ("amd64", "arm64")
 HADOOP_VERSION = "3.4.2"
 DEFAULT_BASE = "debian:bookworm-slim"
-# Each run sends the task scripts itself, and only `make check` reads the Java project's POM and tests.
-_NOT_BUILT_IN = ("task/", "__init__.py", "java/pom.xml", "java/src/test/")
+# Each run sends the task scripts itself, and only `make check` reads the Java projects' POMs and tests.
+_NOT_BUILT_IN = ("task/", "__init__.py", "java/pom.xml", "java/src/test/", "hive/java/pom.xml")
 # Podman puts a registry before every name. Labels would not do: a user's image inherits those of its base.
 _NAME = re.compile(rf"(?:localhost/|docker\.io/library/)?hdev-(?:{'|'.join(ROLES)}):([0-9a-f]{{12}}-(?:amd64|arm64))")
 

@@ -79,10 +79,16 @@ class _ClusterWaiter(Waiter):
         return False
 
     def _gateway_listens(self) -> bool:
-        """Returns whether the gateway's port is open, as seen inside its container."""
         self._require_alive()
-        gateway = ContainerNode(self._engine, self._state.services[GATEWAY.name].container or "")
-        return gateway.run(["bash", "-c", f": </dev/tcp/127.0.0.1/{NAMED_PORTS['hdfs'].inside}"]).code == 0
+        return self.listens(GATEWAY.name, NAMED_PORTS["hdfs"].inside)
+
+    def listens(self, name: str, port: int) -> bool:
+        node = ContainerNode(self._engine, self._state.services[name].container or "")
+        try:
+            return node.run(["bash", "-c", f": </dev/tcp/127.0.0.1/{port}"]).code == 0
+        except ClusterError:
+            self._require_alive()
+            raise
 
 
 def wait(engine: Engine, state: ClusterState, layout: ClusterLayout, roles: Collection[str]) -> None:

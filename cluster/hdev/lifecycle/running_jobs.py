@@ -12,9 +12,8 @@ from hdev.hadoop.web_apis import UNFINISHED_STATES
 from hdev.lifecycle.inventory import ClusterState
 from hdev.model import wording
 from hdev.project.folder import Project
-from hdev.services import spark
 from hdev.services.table import CLIENT, ROLES, VITAL_ROLES
-from hdev.services.yarn import RESOURCEMANAGER
+from hdev.services.yarn import RESOURCEMANAGER, is_waiting
 
 _UNFINISHED = f"http://resourcemanager:8088/ws/v1/cluster/apps?states={UNFINISHED_STATES}"
 _CURL_TIMED_OUT = 28
@@ -72,5 +71,5 @@ class RunningJobs:
         if done.code:  # The resourcemanager is not listening yet, so it has no jobs.
             return []
         applications = (json.loads(done.stdout)["apps"] or {}).get("app", [])
-        at_work = (app for app in applications if app["finalStatus"] == "UNDEFINED" and not spark.is_waiting(app))
+        at_work = (app for app in applications if app["finalStatus"] == "UNDEFINED" and not is_waiting(app))
         return [f"{app['id']} ({app['name']})" for app in at_work]

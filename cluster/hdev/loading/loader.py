@@ -45,6 +45,9 @@ def load(typed: PathLike, jobs_folder: Path, options: JobOptions) -> Job:
         steps = _with_arguments(steps, arguments)
     if options.get("python") and not any(step.runs_python for step in steps):
         raise UsageError(f"--python has no effect on a {steps[0].title} job.", "Leave it out.")
+    has_variables = flags.hivevar or table.hivevar or any("hivevar" in step for step in table.steps)
+    if has_variables and not any(step.takes_variables for step in steps):
+        raise UsageError(f"--hivevar has no effect on a {steps[0].title} job.", "Leave it out.")
     job = Job(
         name=locating.name_of(path),
         folder=folder,

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from hdev.errors import UsageError
 from hdev.hadoop import properties
 from hdev.model import sources, tomlfile
@@ -63,6 +65,7 @@ def make(table: StepTable, layers: Sequence[Layer], folder: Path, where: str) ->
     kind = kinds.named_in(table)
     if table.deploy_mode and not kind.has_deploy_modes:
         raise UsageError(f"--deploy-mode has no effect on a {kind.spec_type.title} job.", "Leave it out.")
+    table = msgspec.structs.replace(table, hivevar={k: v for layer in layers for k, v in layer.table.hivevar.items()})
     step: StepSpec = kind.define(table, shared, folder, where)
     return step.with_arguments(table.args)
 

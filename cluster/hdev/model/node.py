@@ -61,8 +61,11 @@ class NodeSession(Runner, Protocol):
     def send(self, folder: str, archive: IO[bytes]) -> None:
         """Unpacks a tar file in that folder, with the archive's own modes."""
 
-    def start(self, words: Sequence[str]) -> None:
-        """Starts a command, whose output `receive` then returns."""
+    def start(self, words: Sequence[str], has_stdin: bool = False) -> None:
+        """Starts a command, whose output `receive` then returns. A stdin closes when the session ends."""
+
+    def tell(self, data: bytes) -> None:
+        """Writes to the stdin of the command."""
 
     def receive(self, seconds: float | None = None) -> Output | int | None:
         """Returns the command's next output, and at last its exit code. Returns None if nothing came in time."""

@@ -66,14 +66,14 @@ class Resolver:
         for number, step in enumerate(self._job.steps):
             if step.works_in_folder and not step.reads_input() and (step.input or (named and not is_read)):
                 raise UsageError(
-                    f"The {step.title} of {self._job.name} has no @input among its arguments, "
+                    f"The {step.title} of {self._job.name} has no {step.input_mark}, "
                     "so it would not learn of the input.",
-                    f"Add that, as in `-- @input @output`. If the {step.title} names its own paths in HDFS, "
+                    f"Add that, as in `{step.input_example}`. If the {step.title} names its own paths in HDFS, "
                     "leave the input out, and store the data there with `hdev put`.",
                 )
             if step.works_in_folder and step.needs_input() and not named and JobInput() in self._job.inputs_of(number):
                 raise NoInput(
-                    f"The {step.title} of {self._job.name} has @input among its arguments, and no input is named.",
+                    f"The {step.title} of {self._job.name} has {step.input_mark}, and no input is named.",
                     "Give --input PATH, or --input hdfs:PATH for what was put, or `input` in job.toml.",
                 )
 

@@ -112,7 +112,7 @@ class Submission:
     def run(self, command: Sequence[str], limit: TimeLimit | None, on_submitted: Callable[[str], None]) -> int:
         """Returns the command's exit code, or kills the application and raises. `on_submitted` gets each job's id."""
         try:
-            self._session.start(command)
+            self._session.start(command, self._log.has_stdin)
             self._listener(Activity(f"{self._log.activity} {self._label}"))
             if code := self._watch(limit, on_submitted):
                 if code == KILLED:

@@ -9,6 +9,13 @@ if TYPE_CHECKING:  # `hdev --help` needs the table, and no HTTP client.
 
 # The role of a container that hdev.override.yaml adds.
 USER_SERVICE = "own"
+# The variables for a role whose container writes settings of its own.
+SIZES = {
+    "HDEV_WORKERS": "{workers}",
+    "HDEV_LARGEST_TASK_MB": "{largest_task_mb}",
+    "HDEV_MEMORY_MB": "{memory_mb}",
+    "HDEV_IMAGE_TAG": "{image_tag}",
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,9 @@ class Waiter(Protocol):
 
     def started_at(self, container: ComposeService) -> float:
         """Returns when Docker last started the container, in seconds since 1970."""
+
+    def listens(self, name: str, port: int) -> bool:
+        """Returns whether that port is open, as seen inside the container of that name."""
 
     def until(self, what: str, log_of: str, is_ready: Callable[[], bool]) -> None:
         """Calls `is_ready` until it returns True. A timeout's error points to the log of the service `log_of`."""

@@ -1,6 +1,11 @@
 """Starts a user's command in one of hdev's containers, and explains a program that is not there."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hdev.errors import UsageError
 
 HOW_TO_ADD = (
     "To add a program, build an image FROM debian:bookworm-slim that installs it, "
@@ -21,3 +26,13 @@ def submits_to_yarn(command: Sequence[str]) -> bool:
     if program == "hadoop":
         return action in ("jar", "distcp", "archive", "job", "queue")
     return program in ("yarn", "mapred") and action not in ("", "version", "classpath", "envvars", "--help")
+
+
+def starts(program: re.Pattern[str], command: Sequence[str], jobs_folder: Callable[[], Path]) -> bool:
+    """Returns whether the words need that program: by themselves, through a shell or in a shell script."""
+    texts = list(command if command and command[0] in ("bash", "sh", "env") else command[:1])
+    texts += [word for word in command if word.startswith("/opt/")]
+    for script in [word for word in texts if re.fullmatch(r"\S+\.sh", word)]:
+        with suppress(OSError, UsageError):  # The command itself will say that its script is missing.
+            texts.append((jobs_folder() / script.removeprefix("/app/")).read_text(errors="replace"))
+    return any(map(program.search, texts))

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterable
 
 from hdev.services.definitions import Port, Role, Service
 from hdev.services.hdfs import HDFS, NAMENODE
+from hdev.services.hive import HIVE
 from hdev.services.spark import SPARK
 from hdev.services.yarn import NODEMANAGER, YARN
 
-SERVICES = {service.name: service for service in (HDFS, YARN, SPARK)}
+SERVICES = {service.name: service for service in (HDFS, YARN, SPARK, HIVE)}
 DEFAULT_SERVICES = (HDFS.name, YARN.name)
 # Every cluster has this web server, through which the host reaches each role's web page and REST API.
 GATEWAY = Role("gateway", smallest_mb=32, health_port=9870, is_java=False, starts_after=NAMENODE.name)

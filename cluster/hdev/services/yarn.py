@@ -1,11 +1,14 @@
 """YARN: the resourcemanager and the nodemanagers, with MapReduce's history server."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
-from hdev.errors import ClusterError, DiskFull, tells_of_full_disk
+from hdev.errors import ClusterError, DiskFull, UsageError, tells_of_full_disk
 from hdev.services.definitions import ComposeService, Port, Role, Service, Waiter
 from hdev.services.hdfs import HDFS, NAMENODE
+
+_WAITING_TAGS = frozenset(["hdev-spark", "hdev-hive"])
 
 
 def unhealthy(node: str, report: str) -> ClusterError:
@@ -17,6 +20,20 @@ def unhealthy(node: str, report: str) -> ClusterError:
 def has_room_for_resident(largest_task_mb: int) -> bool:
     """Returns whether a worker has memory to spare for a resident JVM, which waits for the next job."""
     return largest_task_mb >= 512
+
+
+def require_container(service: str, container: str, needed_mb: int, largest_task_mb: int, workers: int) -> None:
+    if largest_task_mb < needed_mb:
+        raise UsageError(
+            f"The cluster has too little memory for {service}. {container} needs {needed_mb} MB, "
+            f"and no worker can give a task more than {largest_task_mb} MB.",
+            f"Give the cluster more with `hdev up --memory {2 + 2 * workers}g`. Docker must have that much.",
+        )
+
+
+def is_waiting(application: Mapping[str, Any]) -> bool:
+    """Returns whether YARN's report is of an application that outlives its runs, and that no run owns."""
+    return not _WAITING_TAGS.isdisjoint(application.get("applicationTags", "").split(","))
 
 
 def _wait_for_nodes(waiter: Waiter) -> None:

@@ -26,11 +26,15 @@ class StepSpec:
     # The kind's name in messages.
     title: ClassVar[str]
     runs_python: ClassVar[bool] = False
+    takes_variables: ClassVar[bool] = False
     # True for a step that only holds the options, until the job's own code has described the real steps.
     is_placeholder: ClassVar[bool] = False
     # True for a step that works in the job's folder as its author would: it finds its data there, and the files' times.
     # Such a step has an input only if the user names one.
     works_in_folder: ClassVar[bool] = False
+    # How such a step is told of its input, and an example.
+    input_mark: ClassVar[str] = "@input among its arguments"
+    input_example: ClassVar[str] = "-- @input @output"
     # True for a step that also reads a partition whose name Hadoop skips, such as _c0=a.
     reads_hidden_partitions: ClassVar[bool] = False
 

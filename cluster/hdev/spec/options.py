@@ -93,6 +93,12 @@ class JobOptions(TypedDict, total=False):
     deploy_mode: Annotated[
         str | None, Flag(RUNNING, "MODE", "Where a PySpark driver runs: client, or cluster for YARN."), Key("one step")
     ]
+    hive: Annotated[str | None, Flag(SCRIPTS, "FILE", "A Hive script in the job's folder."), Key("one step")]
+    hivevar: Annotated[
+        Mapping[str, str] | None,
+        Flag(FOR_TASKS, "K=V", "A variable of a Hive script. Repeatable."),
+        Key("steps", dict[str, str]),
+    ]
     launch: Annotated[bool, Flag(SCRIPTS, None, "Leave the job's run.sh, Makefile and README unread.", "--no-launch")]
     requirements: Annotated[bool, Flag(SCRIPTS, None, "Do not install requirements.txt.", "--no-requirements")]
     args: Annotated[str | Sequence[str], Key("steps", list[str])]

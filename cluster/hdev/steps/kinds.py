@@ -7,6 +7,7 @@ from hdev.spec.options import StepTable
 from hdev.spec.plan import Plan, PlannedStep
 from hdev.steps.common.capacity import Capacity
 from hdev.steps.driver.kind import DriverKind
+from hdev.steps.hive.kind import HiveKind
 from hdev.steps.java.kind import JavaKind
 from hdev.steps.kind import StepKind
 from hdev.steps.mrjob.kind import MrjobKind
@@ -17,7 +18,7 @@ AnyKind = StepKind[Any, Any]
 # The kind of a step that no other kind claims.
 DEFAULT: AnyKind = StreamingKind()
 # The kinds are asked in this order whether a job is theirs. A PySpark script may run Hadoop's commands, as drivers do.
-KINDS: tuple[AnyKind, ...] = (SparkKind(), DriverKind(), MrjobKind(), JavaKind(), DEFAULT)
+KINDS: tuple[AnyKind, ...] = (SparkKind(), DriverKind(), MrjobKind(), JavaKind(), HiveKind(), DEFAULT)
 # The class of a planned step, by its tag in a saved plan.
 STEP_TYPES = {kind.step_type.__struct_config__.tag: kind.step_type for kind in KINDS}
 # mrjob's planned steps are Streaming steps, so the later entry must win.

@@ -20,7 +20,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hdev_spark import sharing, step_folder, tracebacks, yarn
+from hdev_spark import catalogue, sharing, step_folder, tracebacks, yarn
 from hdev_spark.jvm import Jvm
 from hdev_spark.shared_context import SETTINGS, SharedContext
 
@@ -98,7 +98,7 @@ class Keeper:
         self._uncollected = 0
 
     def _can_honour(self, conf: dict[str, str]) -> bool:
-        names = [name for name in conf if name.startswith("spark.sql.") and name != sharing.WAREHOUSE]
+        names = [name for name in conf if name.startswith("spark.sql.") and name not in catalogue.READ_BY_EACH_RUN]
         java = self._jvm.gateway.jvm
         return not names or all(map(java.org.apache.spark.sql.internal.SQLConf().isModifiable, names))
 

@@ -16,7 +16,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from hdev_spark import settings, yarn
+from hdev_spark import catalogue, settings, yarn
 
 _PORT, _SERVER_PORT = 15002, 15003
 _SHARED = Path("/task-logs/.spark")
@@ -30,6 +30,7 @@ _IDLE_SECONDS = 30 * 60
 class Door:
     def __init__(self) -> None:
         self._server: asyncio.subprocess.Process | None = None
+        self._catalogue: dict[str, str] = {}
         self._starting = asyncio.Lock()
         self._clients, self._used_at = 0, time.monotonic()
 
@@ -58,7 +59,10 @@ class Door:
     async def _start_server(self) -> None:
         async with self._starting:
             if self._server and self._server.returncode is None:
-                return
+                if self._catalogue == catalogue.settings() or self._clients > 1:
+                    return
+                await self._server.communicate(b"\n")  # Hive has started or stopped since.
+            self._catalogue = catalogue.settings()
             variables = os.environ | json.loads(_VARIABLES.read_bytes())
             variables["SPARK_CONNECT_AUTHENTICATE_TOKEN"] = _TOKEN.read_text()
             words = [variables["PYSPARK_PYTHON"], "-m", "hdev_spark.connect", str(_SERVER_PORT)]

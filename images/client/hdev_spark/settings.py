@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 
+from hdev_spark import catalogue
+
 # The service makes this folder when the container's settings are in place.
 STATE = Path("/tmp/hdev-spark")
 _HADOOP = "/opt/hadoop"
@@ -43,7 +45,7 @@ def write(folder: Path, more: Mapping[str, str]) -> dict[str, str]:
     home = Path(os.environ["SPARK_HOME"])
     as_released = (home / "jars").resolve().parent
     variables = {"SPARK_CONF_DIR": str(folder), "SPARK_DIST_CLASSPATH": _EXTENSIONS}
-    chosen = _for_any_profile()
+    chosen = _for_any_profile() | catalogue.settings()
     folder.mkdir(parents=True, exist_ok=True)
     if is_fast():
         chosen |= _tuned(f"{as_released}-classes-{os.environ['HDEV_IMAGE_TAG']}")

@@ -12,7 +12,7 @@ from typing import Any
 
 from pyspark import SparkContext
 
-from hdev_spark import sharing
+from hdev_spark import catalogue
 
 # Spark keeps a little of each SparkSession for good, so an application is replaced after this many runs.
 _MOST_RUNS = 200
@@ -50,7 +50,7 @@ class SharedContext:
         self._writer = os.open(self._fifo, os.O_RDWR)
         self._remove_added_pages()
         live = self._scala.conf()
-        self._before = {name: live.get(name, None) for name in (*conf, sharing.WAREHOUSE)}
+        self._before = {name: live.get(name, None) for name in (*conf, catalogue.WAREHOUSE)}
         for name, value in conf.items():
             live.set(name, value)
 

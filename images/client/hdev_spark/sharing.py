@@ -8,7 +8,6 @@ from collections.abc import Mapping
 # Sharing replaces private methods of PySpark, and so is limited to the releases that the tests compare.
 TESTED_VERSIONS = ("4.3.0",)
 IDLE_SECONDS, DEFAULT_IDLE_SECONDS = "spark.hdev.idleSeconds", 600
-WAREHOUSE = "spark.sql.warehouse.dir"
 # Spark reads these anew for each SparkSession, or never. The last is the placeholder of Spark's own guide.
 # The keeper asks Spark itself about each name that starts with spark.sql.
 _OF_ONE_RUN = re.compile(r"(?!spark\.).*|spark\.sql\..*|spark\.app\.name|spark\.some\.config\.option")

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from hdev_program import Log, place_side_files
-from hdev_spark import settings, step_folder
+from hdev_spark import catalogue, settings, step_folder
 
 _SCRIPT = Path(__file__).with_name("script.py")
 _TAIL_BYTES = 1 << 16
@@ -63,6 +63,12 @@ def main(tag: str, folder: str) -> None:
     os.environ[step_folder.VARIABLE] = folder
     request = step_folder.request()
     settings.wait_for_container()
+    if of_hive := catalogue.settings():  # As defaults, they keep a run from an application that lacks them.
+        request["defaults"] |= of_hive
+        request["own_conf"] = catalogue.of_run(request["variables"]["HADOOP_USER_NAME"])
+    request["conf"] = request.pop("own_conf") | request["conf"]
+    Path(step_folder.path("request.json")).unlink()
+    Path(step_folder.path("request.json")).write_text(json.dumps(request))
     place_side_files(request["side_files"])
     roles = {step_folder.STDOUT: "stdout", step_folder.STDERR: "stderr", "spark.log": "spark"}
     logs = {name: Log(f"{request['logs']}/{time.time():.6f}.driver.{role}.log") for name, role in roles.items()}

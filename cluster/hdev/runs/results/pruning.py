@@ -7,8 +7,7 @@ from collections.abc import Collection, Mapping
 from hdev.hadoop.web_apis import UNFINISHED_STATES
 from hdev.hadoop.webhdfs import WebHdfs, in_parallel
 from hdev.lifecycle.running import RunningCluster
-from hdev.services import spark
-from hdev.services.yarn import YARN
+from hdev.services.yarn import YARN, is_waiting
 from hdev.steps.common import run_folder, task_logs
 from hdev.storage import records
 from hdev.storage.home import STATE, Home
@@ -26,7 +25,7 @@ def prune(cluster: RunningCluster, home: Home, keep: int) -> list[str]:
         applications = _applications(home, cluster, old)
         if YARN.name in cluster.state.started_services:
             for application in web_apis.applications(states=UNFINISHED_STATES):
-                if spark.is_waiting(application):
+                if is_waiting(application):
                     applications.discard(application["id"])
                 elif application["id"] in applications:  # Its hdev was killed a moment ago.
                     web_apis.kill(application["id"])

@@ -80,6 +80,8 @@ def make(run: Run, web_apis: WebApis, logs: Mapping[str, bytes], scripts: Sequen
 
 
 def _of_step(step: StepRun, web_apis: WebApis, logs: Mapping[str, bytes], scripts: Sequence[Task]) -> StepReport:
+    if statements := logs.get(f"{step.name}/0.0.script.statements.log"):  # Of a Hive script
+        return StepReport(step.name, step.counters, [], [], statements.decode(errors="replace").splitlines()[1:])
     if not step.application_ids:
         remark = "It did not run: its output is an earlier run's." if step.output else "It submitted no job."
         return StepReport(step.name, step.counters, [], [], [remark])

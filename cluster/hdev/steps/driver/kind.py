@@ -14,6 +14,8 @@ from hdev.detect.launch import texts
 from hdev.errors import UsageError
 from hdev.hadoop import properties
 from hdev.model.sources import Hdfs
+from hdev.services import hive
+from hdev.services.programs import starts
 from hdev.spec import commands, manifest, script_names
 from hdev.spec.commands import PYTHON, Program
 from hdev.spec.job import Job
@@ -26,7 +28,7 @@ from hdev.steps.driver.step import DriverSpec, DriverStep
 from hdev.steps.java import driver_command
 from hdev.steps.kind import Fields, Keys, OneStepJob, RunContext, StepKind
 
-_KEYS_OF_OTHER_KINDS = (*STREAMING_KEYS, "jar", "main", "mrjob", "spark")
+_KEYS_OF_OTHER_KINDS = (*STREAMING_KEYS, "jar", "main", "mrjob", "spark", "hive")
 _QUOTED = re.compile(r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")
 
 
@@ -97,6 +99,10 @@ class DriverKind(StepKind[DriverSpec, DriverStep]):
         return []
 
     def prepare(self, step: DriverStep, context: RunContext) -> None:
+        code = context.placement.plan.code
+        if starts(hive.COMMAND, step.program.words, lambda: code.folder):
+            hive.require_room(context.placement.capacity.largest_container_mb, context.placement.capacity.workers)
+            context.session_on(hive.SERVER)
         context.provide_python()
 
     def command(self, step: DriverStep, placement: Placement, sizes: Mapping[str, int]) -> list[str]:

@@ -85,13 +85,6 @@ def explain(step: SparkStep, log: SparkLog, analyzer: FailureAnalyzer) -> HdevEr
     return JobFailed(f"{script} {ending}" + (f":\n\n{shown}\n" if shown else "."), cure or _SEE_LOGS)
 
 
-def unprintable(output: str, reason: str) -> HdevError:
-    return HdevError(
-        f"The script has succeeded, but its result cannot be printed. {reason}",
-        f"`hdev get {output}` fetches the files, and --output keeps them without printing.",
-    )
-
-
 def _of_exception(script: str, failure: dict[str, str], spark_log: str, analyzer: FailureAnalyzer) -> JobFailed:
     folder = analyzer.code.folder
     traceback = with_own_paths(folder, failure["traceback"])

@@ -11,7 +11,7 @@ from hdev.events import Listener
 from hdev.files.local_files import is_hidden, is_partition
 from hdev.model import wording
 from hdev.model.python import Python
-from hdev.services import spark
+from hdev.services import hive, spark
 from hdev.spec import script_names
 from hdev.spec.job import Job
 from hdev.spec.manifest import Manifest
@@ -24,7 +24,7 @@ from hdev.steps.common.placement import Placement
 from hdev.steps.kind import Fields, Keys, RunContext, StepKind
 from hdev.steps.spark.step import DEPLOY_MODES, SparkSpec, SparkStep
 
-_KEYS_OF_OTHER_KINDS = (*STREAMING_KEYS, "reducers", "jar", "main", "mrjob", "driver")
+_KEYS_OF_OTHER_KINDS = (*STREAMING_KEYS, "reducers", "jar", "main", "mrjob", "driver", "hive")
 _INSTEAD = {
     "reducers": "Set the number of partitions in the script, or with -D spark.sql.shuffle.partitions=N.",
     "whole_files": "Read the input with sc.wholeTextFiles, or with spark.read.text(PATH, wholetext=True).",
@@ -121,6 +121,8 @@ class SparkKind(StepKind[SparkSpec, SparkStep]):
                 f"--cprofile does not apply to {step.script}, which is a PySpark script.",
                 "`hdev report` shows where the time of its stages went.",
             )
+        if running.uses_hive(step, plan.code):
+            context.session_on(hive.SERVER)
         context.session_on(spark.DRIVERS)  # It opens while the job is being checked.
         context.provide_python()
 

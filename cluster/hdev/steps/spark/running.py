@@ -11,11 +11,11 @@ from hdev.detect import python_source
 from hdev.errors import UsageError
 from hdev.events import Note
 from hdev.files import formats
-from hdev.files.local_files import is_hidden, is_partition
 from hdev.hadoop.webhdfs import literal
 from hdev.model.sources import Hdfs
 from hdev.services.spark import DRIVERS
 from hdev.spec.plan import Code, LocalInput
+from hdev.steps import step_output
 from hdev.steps.common import program_output, programs, run_folder
 from hdev.steps.kind import RunContext
 from hdev.steps.spark import configuration, failures
@@ -33,12 +33,18 @@ _NEEDS_OWN_JVM = re.compile(
     r"|pyspark\.streaming|withResources"
     r"|(?i:add\s+(file|jar|archive)s?|load\s+data|((try_)?reflect|java_method)(?=\s*\()))\b"
 )
+_ASKS_FOR_HIVE = re.compile(r"(?m)^[^#\n]*\b(enableHiveSupport|HiveContext)\s*\(")
 _READS_BYTES = re.compile(r"(?i)utf[-_]?16|binary(Files?|Records)|use_unicode")
 _DEFAULTS = {
     "spark.python.daemon.module": "hdev_spark.daemon",
     "spark.hadoop.fs.hdfs.impl": "hdev.SparkHdfs",
     **{f"spark.hadoop.{name}": value for name, value in programs.GUARD.items()},
 }
+
+
+def uses_hive(step: SparkStep, code: Code) -> bool:
+    is_set = step.properties.get("spark.sql.catalogImplementation") == "hive"
+    return is_set or bool(_mention(_ASKS_FOR_HIVE, code, step.script))
 
 
 def require_clear_encoding(step: SparkStep, code: Code) -> None:
@@ -65,9 +71,10 @@ def run(step: SparkStep, arguments: list[str], context: RunContext) -> None:
         raise error
 
     notes = [failures.own_lines(log.events["ended"]["stderr"])]
-    if (files := program_output.take(context.hdfs, output, _is_hidden_from_spark)) is not None:
+    if (files := program_output.take(context.hdfs, output, step_output.is_hidden_from_sql)) is not None:
         notes.append(program_output.last_lines(log.events["ended"]["stdout"].splitlines()))
-        _require_whole_lines(step, [file.path for file in files], context)
+        texts = [file.path for file in files if not file.path.endswith(_TABLE_ENDINGS)]
+        step_output.require_whole_lines(step, texts, context)
         _handle_tables(step, [file.path for file in files], context)
     else:
         program_output.store_printed(f"{folder}/stdout", output, step.label, context.hdfs, context.run_folder.session)
@@ -93,7 +100,8 @@ def _execute(step: SparkStep, arguments: list[str], purpose: str, context: RunCo
         "is_in_cluster": step.deploy_mode == "cluster",
         "may_share": purpose != "script" or not _mention(_NEEDS_OWN_JVM, code, step.script),
         "defaults": _DEFAULTS,
-        "conf": warehouse | configuration.with_side_files(step, in_hdfs, placement.uri),
+        "own_conf": warehouse,
+        "conf": configuration.with_side_files(step, in_hdfs, placement.uri),
         "side_files": {side.name: placement.uri(side) for side in step.files if side not in in_hdfs},
         "cmdenv": step.cmdenv,
         "variables": variables | {"HADOOP_USER_NAME": user, "USER": user, **code.python.spark_environment},
@@ -120,27 +128,6 @@ def _mention(pattern: re.Pattern[str], code: Code, script: str) -> str | None:
     return next((match[0] for match in matches if match), None)
 
 
-def _is_hidden_from_spark(name: str) -> bool:
-    return is_hidden(name) and not is_partition(name)
-
-
-def _require_whole_lines(step: SparkStep, files: Sequence[str], context: RunContext) -> None:
-    """Lets nobody read text in partitions as lines, since only the folders' names have the partitions' columns."""
-    plan, output = context.placement.plan, context.placement.output(step.name)
-    texts = (path.removeprefix(f"{output}/") for path in files if not path.endswith(_TABLE_ENDINGS))
-    if not (partition := next((name for path in texts for name in path.split("/")[:-1] if is_partition(name)), None)):
-        return
-    lack = f"lines lack the column {partition.partition('=')[0]}, which is only in names of folders, as in {partition}."
-    if reader := plan.reader_of_text(step):
-        raise UsageError(
-            f"The step {reader.name} reads the lines of {step.label}, and those {lack}", "Leave out partitionBy."
-        )
-    if step is plan.steps[-1]:
-        context.text_of_result = failures.unprintable(output, f"Its {lack} In Parquet, hdev would print that column.")
-        if context.needs_text:
-            raise context.text_of_result
-
-
 def _handle_tables(step: SparkStep, files: Sequence[str], context: RunContext) -> None:
     """Has Spark turn a result in Parquet or ORC into rows. Refuses such an output where another step needs text."""
     plan, output = context.placement.plan, context.placement.output(step.name)
@@ -155,13 +142,13 @@ def _handle_tables(step: SparkStep, files: Sequence[str], context: RunContext) -
     if step is not plan.steps[-1] or not context.needs_text:
         return
     if other := next((path for path in files if not path.endswith(_TABLE_ENDINGS)), None):
-        raise failures.unprintable(output, f"It has both a table and the file {other.removeprefix(f'{output}/')}.")
+        raise step_output.unprintable(output, f"It has both a table and the file {other.removeprefix(f'{output}/')}.")
     rows = f"{context.placement.folder}/rows"
     arguments = [word for folder, file_format in tables for word in (file_format, f"hdfs://{literal(folder)}")]
     converter = msgspec.structs.replace(step, script=_ROWS_SCRIPT, deploy_mode="client", files=())
     log, _ = _execute(converter, [f"hdfs://{rows}", *arguments], "rows", context)
     if error := failures.explain(converter, log, context.analyzer):
-        raise failures.unprintable(output, error.problem.rpartition("\n\n")[2])
+        raise step_output.unprintable(output, error.problem.rpartition("\n\n")[2])
     context.text_of_result = rows
 
 

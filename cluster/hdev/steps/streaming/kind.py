@@ -66,7 +66,7 @@ class StreamingKind(StepKind[StreamingSpec, StreamingStep]):
         if reason := file_kinds.why_no_mapper(folder, name):
             raise UsageError(
                 f"{path} {reason}, so hdev does not take it for a mapper.",
-                "hdev runs Streaming, mrjob, PySpark and Java jobs. Unpack an archive and run its folder. "
+                "hdev runs Streaming, mrjob, PySpark, Hive and Java jobs. Unpack an archive and run its folder. "
                 "If this file launches jobs by itself, type:\n"
                 f"  hdev run {shlex.join([str(folder), '--driver', name])}\n"
                 "If it is a mapper after all, type:\n"

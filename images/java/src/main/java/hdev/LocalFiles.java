@@ -20,7 +20,7 @@ import org.apache.hadoop.fs.permission.FsPermission;
  * Hadoop's local file system, using system calls where it would fork `chmod` and `ls` for want of
  * its native library. It serves as `fs.file.impl`, and {@link Context} does the same for FileContext.
  */
-public final class LocalFiles extends SideFiles {
+public class LocalFiles extends SideFiles {
   public LocalFiles() {
     super(new Raw());
   }

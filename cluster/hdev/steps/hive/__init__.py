@@ -1,0 +1,1 @@
+"""Hive scripts, which the hive container runs on YARN through Tez."""
