@@ -113,9 +113,10 @@ class Connection:
                 batch = list(map(_values_of, operation._rpc("FetchResults", request).results.columns))
             if not batch[0]:
                 return
-            yield batch
             size = sum(len(str(column[:: len(column) // 10 + 1])) for column in batch) // min(10, len(batch[0]))
             rows = max(1, min(_MOST_ROWS, _BATCH_SIZE // size))
+            # A function such as explode may give more rows than were asked for.
+            yield from ([column[start : start + rows] for column in batch] for start in range(0, len(batch[0]), rows))
 
 
 def _values_of(column: Any) -> list[Any]:

@@ -88,7 +88,7 @@ class Interpreter:
             except Refused as error:
                 raise Failed(name, statement.line, str(error), is_refusal=True) from error
             except HiveError as error:
-                sentence, line = messages.clean(str(error))
+                sentence, line = messages.clean(str(error), self._folder.take_lines("causes"))
                 line = min(line, statement.text.count("\n") + 1)
                 transform = next(map(json.loads, self._folder.take_lines("failures")), None)
                 source = statement.text.split("\n")[line - 1].strip()
@@ -169,7 +169,8 @@ class Interpreter:
             self._execute(f"ADD {kind} {path}")
 
     def _execute(self, text: str) -> None:
-        self._folder.take_lines("types"), self._folder.take_lines("failures")
+        for of_last_statement in ("types", "failures", "causes"):
+            self._folder.take_lines(of_last_statement)
         with self._stand_ins() as (stand_ins, provide):
             while True:
                 try:

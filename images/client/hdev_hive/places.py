@@ -35,7 +35,7 @@ class ClientFolder:
         for name, text in {"inputs": "\0".join(inputs), "outputs": "\0".join(outputs)}.items():
             (self.path / name).write_text(text)
         (self.path / "scripts.json").write_text(json.dumps(for_scripts))
-        for name in ("types", "applications", "failures"):
+        for name in ("types", "applications", "failures", "causes"):
             (self.path / name).touch()
             (self.path / name).chmod(0o666)
         self.scripts = self._shared_folder(self.path / "scripts")

@@ -24,6 +24,7 @@ log4j.logger.org.apache.hadoop.hive.ql.exec.tez.DagUtils=FATAL
 log4j.logger.org.apache.hadoop.hive.ql.exec.tez.SharedSessions=INFO
 log4j.logger.org.apache.hive.service.server=ERROR
 log4j.logger.com.zaxxer=ERROR
+log4j.logger.org.apache.hadoop.hive.ql.optimizer=FATAL
 log4j.logger.DataNucleus=ERROR
 """
 
@@ -74,6 +75,7 @@ def _needed() -> dict[str, str]:
         "hive.server2.session.hook": "hdev.hive.SessionStart",
         "hive.semantic.analyzer.hook": "hdev.hive.StatementPaths",
         "hive.exec.pre.hooks": "hdev.hive.ResultTypes",
+        "hive.exec.failure.hooks": "hdev.hive.Causes",
         "hive.metastore.event.listeners": "hdev.hive.RunTables",
         "hive.exec.script.wrapper": f"/usr/bin/python3 -IS {_HADOOP}/client/hdev_hive/transform.py",
         "hive.user.install.directory": "/tmp/hive-jars",

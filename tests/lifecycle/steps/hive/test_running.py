@@ -108,9 +108,7 @@ def test_an_output_is_kept_replaced_and_never_printed_without_its_partitions(had
 @full
 def test_settings_side_files_and_the_time_limit_apply(hadoop, job, tmp_path):
     write(tmp_path, {"list.txt": "b\n"})
-    script = (
-        "SELECT '${hiveconf:my.own}', k FROM (SELECT explode(array('a', 'b')) k) t WHERE in_file(k, 'words') ORDER BY k"
-    )
+    script = "SELECT '${hiveconf:my.own}', k FROM (SELECT TRANSFORM (1) USING 'cat words -' AS k) t WHERE k = 'b'"
     options = {"properties": {"my.own": "x y"}, "files": {"words": "list.txt"}}
     assert hadoop.run(job({"a.hql": script}), **options).lines == ["x y\tb"]
     with pytest.raises(hdev.UsageError, match=r"hive\.nope"):

@@ -150,4 +150,4 @@ def test_the_stock_profile_runs_hive_too(cli):
 def test_each_command_and_test_of_the_docs_does_what_the_page_shows(cli):
     (test,) = [block for block in code_blocks("docs/hive.md", "python") if "def test_" in block]
     cli.write({f"test_{name}.py": test for name in "ab"})
-    doc_pages.follow(ROOT / "docs/hive.md", cli.folder, then=["hdev down", "pytest --numprocesses=2"])
+    doc_pages.follow(ROOT / "docs/hive.md", cli.folder, then=["hdev down", f"{sys.executable} -m pytest -n2"])

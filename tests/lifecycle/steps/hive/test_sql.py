@@ -76,7 +76,7 @@ def test_each_format_keeps_tabs_line_ends_and_nulls(command):
         ("SELECT 1;\nSELECT * FROM nope", "Line 2: Table not found 'nope'"),
         ("SELECT '${date}'", r"\$\{date\} has no value"),
         ("SELECT 'a;\n", "Line 1: The quote ' is never closed"),
-        ("SELECT max(assert_true(n < 2)) FROM (SELECT explode(array(1, 2)) n) t", "Line 1: ASSERT_TRUE"),
+        ("SELECT n, assert_true(n < 2) FROM (SELECT explode(array(1, 2)) n) t ORDER BY n", "Line 1: ASSERT_TRUE"),
         *(
             pytest.param(*case, marks=full)
             for case in [

@@ -15,7 +15,7 @@ public final class GuardedFiles extends LocalFiles {
   private void requireScratch(Path path) throws IOException {
     String name = pathToFile(path).getCanonicalPath();
     if (!ClientFolder.isInside(name, "/tmp") && !name.startsWith(ClientFolder.ALL + "/")) {
-      throw new IOException("hdev does not let Hive change this file of its container: " + name);
+      throw Refusal.of("change this file of its container: " + name);
     }
   }
 

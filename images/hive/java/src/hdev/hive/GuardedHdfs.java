@@ -37,7 +37,7 @@ public final class GuardedHdfs extends DistributedFileSystem {
   private void refuseIf(boolean isRefused, String deed, Path path) throws IOException {
     if (isRefused) {
       String name = makeQualified(path).toUri().getPath();
-      throw new IOException("hdev does not let Hive " + deed + " a run's input or hdev's own files: " + name);
+      throw Refusal.of(deed + " a run's input or hdev's own files: " + name);
     }
   }
 

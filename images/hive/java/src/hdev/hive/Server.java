@@ -42,6 +42,7 @@ public final class Server {
     Configuration.addDefaultResource("hive-site.xml");
     HiveConf.setLoadHiveServer2Config(true);
     HiveConf conf = new HiveConf();
+    Refusal.listener = Causes::tell;
     awaitHdfs(conf);
     SharedSessions shared = conf.getBoolean("hdev.shares-sessions", false) ? SharedSessions.install(conf) : null;
     MetastorePort.open(conf);
