@@ -136,6 +136,8 @@ def _reason_to_leave(path: Path, folder: Path, data: Collection[Path], is_folder
             return "is a virtual environment"
         if "_SUCCESS" in names and all(is_output_file(name) or is_litter(name) or is_partition(name) for name in names):
             return "is an earlier job's output"
+        if ".hdev-hive" in names:
+            return "is a folder that Hive wrote"
         if _is_export(path, names):
             return "is an export"
     return None

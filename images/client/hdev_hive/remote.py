@@ -4,14 +4,19 @@ Usage: python3 -m hdev_hive.remote
 """
 
 import base64
+import fcntl
+import itertools
 import json
 import os
 import queue
 import threading
+import time
+import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from hdev_hive import connection, messages
+from hdev_hive import connection, messages, places
 from hdev_hive.connection import HiveError, Result, ServerLost
 from hdev_hive.formats import FORMATS
 from hdev_hive.interpreter import Failed, Interpreter, Quit, Refused
@@ -152,8 +157,24 @@ def _serve(host: Host, interpreter: Interpreter, request: dict[str, Any]) -> Non
     _say(*ending)
 
 
+def _wait_for_turn(host: Host, user: str) -> None:
+    """Returns when the user has no other run. Two runs would share the table that each makes over its own input."""
+    lock = os.open(places.SHARED / "runs.lock", os.O_CREAT | os.O_RDWR)
+    for attempt in itertools.count():
+        with suppress(BlockingIOError, PermissionError):
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, zlib.crc32(user.encode()))  # One byte for each user.
+            return
+        if attempt == 20:
+            host.note("Waiting for another run's Hive script, which has the same database.")
+        host.while_running("", 0)
+        time.sleep(0.05)
+
+
 def _converse(host: Host, opening: dict[str, Any]) -> None:
+    request = host.request()
     connection.wait_for_server()
+    if request and request["result_file"]:
+        _wait_for_turn(host, opening["user"])
     host.folder = folder = ClientFolder(opening["inputs"], opening["outputs"], opening["for_scripts"])
     if logs := opening["for_scripts"]["logs"]:
         host.log = f"{logs}/0.0.script.statements.log"
@@ -161,10 +182,9 @@ def _converse(host: Host, opening: dict[str, Any]) -> None:
     try:
         interpreter = Interpreter(host, opening["user"], folder, opening["settings"])
         try:
-            while request := host.request():
+            while request:
                 _serve(host, interpreter, request)
-                if request["result_file"]:  # A run has one script.
-                    return
+                request = None if request["result_file"] else host.request()  # A run has one script.
         finally:
             interpreter.close()
     finally:

@@ -1,5 +1,7 @@
 """Hive scripts as runs, and what Hive may not delete."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import hdev
@@ -18,6 +20,13 @@ def test_each_run_reads_its_own_input(hadoop, job, tmp_path):
     assert {source: hadoop.run(folder, input=source).lines[0] for source in sums} == sums
     assert hadoop.sql("SHOW TABLES") == []
     assert "line 2 of sum.hql took" in hadoop.report().steps[0].remarks[1]
+
+
+@full
+def test_two_runs_at_once_do_not_share_the_table_over_their_input(hadoop, job):
+    folder = job({"sum.hql": f"{OVER_INPUT}\nSELECT sum(n) FROM t;"})
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda n: hadoop.run(folder, text=f"a\t{n}").lines, "1234")) == [[n] for n in "1234"]
 
 
 def test_a_transform_runs_the_jobs_script_and_fails_with_its_traceback(hadoop, job):

@@ -4,6 +4,8 @@ import pytest
 
 from hdev.errors import NoInput, UsageError
 from hdev.services import hive, programs
+from hdev.spec import manifest
+from hdev.sql.shared_code import written_folders
 from support import WORDCOUNT, write
 from unit.loaded_jobs import load
 
@@ -62,3 +64,10 @@ def test_a_variable_for_another_kind_of_job_is_refused(workspace):
 )
 def test_only_hives_command_and_jars_start_hive(tmp_path, text, expected):
     assert programs.starts(hive.COMMAND, ["bash", "-c", text], lambda: tmp_path) == expected
+
+
+def test_a_folder_that_hive_wrote_is_no_part_of_the_job(job):
+    folder = job({"a.hql": "SELECT 1"})
+    with written_folders.replacing(folder / "out") as draft:
+        write(draft, {"000000_0": "1"})
+    assert list(manifest.scan(folder).sizes) == ["a.hql"]
