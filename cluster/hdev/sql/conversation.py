@@ -34,7 +34,7 @@ def opening(
     """Returns the first request. Hive may not change the `inputs`, and may write only the `outputs` under /hdev."""
     variables = {**(cmdenv or {}), **python.environment}
     for_scripts = {"python": python.executable, "path": python.program_folders, "variables": variables, "logs": logs}
-    user = posixpath.basename(home)
+    user, settings = posixpath.basename(home), {"hive.resultset.use.unique.column.names": "false", **settings}
     return {"user": user, "settings": settings, "for_scripts": for_scripts, "inputs": inputs, "outputs": outputs}
 
 

@@ -27,6 +27,7 @@ _CURES = {
         "Hive changes single rows only in a table that is STORED AS ORC TBLPROPERTIES ('transactional'='true'), after\n"
         "SET hive.support.concurrency=true; SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager;"
     ),
+    r"prohibited \(hive\.strict\.timestamp": "For older Hive's rule, SET hive.strict.timestamp.conversion=false",
     r"OutOfMemory|Java heap space": "`SET hive.tez.container.size=2048;` gives each task more memory.",
     r"hdev does not let Hive \w+ a run's": "Copy the rows into a table with a folder of its own, and change that.",
     r"hdev does not let Hive change this file": "For a path of your machine, write LOCAL in place of file:.",

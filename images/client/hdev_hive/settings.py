@@ -105,7 +105,6 @@ _SAFE = {
     "hive.query.results.cache.enabled": "false",
     # The server would keep a whole result in its memory.
     "hive.fetch.task.caching": "false",
-    "hive.resultset.use.unique.column.names": "false",
     # A client hears of Ctrl-C only between two such waits.
     "hive.server2.long.polling.timeout": "200ms",
     # A prompt may stay open for days, and a laptop may sleep.

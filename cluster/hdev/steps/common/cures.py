@@ -198,6 +198,11 @@ def absent_input(code: Code, complaint: str, home: str) -> str:
         return ""
     if absent[1] == "file":
         return "A job sees no file of this machine outside the job's folder. Give the data with --input PATH."
+    if in_job := re.fullmatch(r"/task-logs/[\w-]+/shipped/job/(.*)", absent[2]):  # No later run has that path.
+        return (
+            "The script makes that path from its own folder, but a path without a scheme is in HDFS. Have the script "
+            f"read sys.argv[1], and give `--input {shlex.quote(str(wording.path(code.folder / in_job[1])))}`."
+        )
     wanted = PurePosixPath(absent[2])
     while re.search(r"[*?\[{]", str(wanted)):
         wanted = wanted.parent

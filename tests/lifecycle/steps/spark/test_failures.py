@@ -61,6 +61,7 @@ def test_an_executors_exception_has_the_users_frames_and_the_arguments(hadoop, j
                 ("F.pandas_udf(len, 'int')", "`pandas` and `pyarrow`"),
                 ("spark.sql('SELECT 1 div (id - id) FROM range(1)').show()", "DIVIDE_BY_ZERO"),
                 ("spark.read.text('hdfs://nowhere.invalid:9000/a').count()", "another cluster's address"),
+                ("spark.read.csv(os.path.abspath('a.csv'))", r"give `--input \S*/job/a.csv`"),
                 ("print(sys.argv[1])", "wants more arguments"),
                 ("rows = spark.range(3)\nspark.stop()\nprint(rows.collect())", r"after stop\(\)"),
                 ("rows = spark.range(3)\nspark.stop()\nprint(rows.count())", r"after stop\(\)"),
