@@ -58,6 +58,10 @@ class Unsound(HdevError):
     """`export` found that the job's result depends on how Hadoop runs the job."""
 
 
+class Unprintable(HdevError):
+    """A job has succeeded, but its result is no lines of text."""
+
+
 class UsageError(HdevError):
     """The command was used wrongly, or its input is bad."""
 

@@ -15,6 +15,7 @@ from hdev.cli import job_flags as flags
 from hdev.cli.common import Invocation, Json, command, failure_summary
 from hdev.cli.display import Display
 from hdev.cli.subjects import JobCommand
+from hdev.errors import Unprintable
 from hdev.model import wording
 from hdev.spec.options import RUNNING, CheckOptions, JobOptions, RunOptions
 
@@ -101,7 +102,7 @@ def _run(display: Display, cluster: "hdev.Cluster", job: str, options: RunOption
         for line in insight_display.user_counters(failed.counters):
             display.say(line)
         raise
-    _show(display, result, as_json, by_task=bool(options.get("show")))
+    _show(display, result, as_json, by_task=bool(options.get("show")), is_kept=bool(options.get("output")))
 
 
 def _watch(display: Display, cluster: "hdev.Cluster", job: str, options: RunOptions, as_json: bool) -> None:
@@ -115,9 +116,18 @@ def _watch(display: Display, cluster: "hdev.Cluster", job: str, options: RunOpti
         display.say("Watching for changes. Ctrl-C ends it.", "dim")
 
 
-def _show(display: Display, result: "hdev.Result", as_json: bool, by_task: bool = False) -> None:
+def _show(display: Display, result: "hdev.Result", as_json: bool, by_task: bool = False, is_kept: bool = False) -> None:
     display.finish()
-    on_cluster = bool(result.application_ids)
+    try:
+        _show_records(display, result, as_json, by_task)
+    except Unprintable:
+        if not is_kept:
+            raise
+        display.say("The result is a table, or has partitions, and so is not printed.")
+    _show_summary(display, result, by_task)
+
+
+def _show_records(display: Display, result: "hdev.Result", as_json: bool, by_task: bool) -> None:
     if as_json:
         fields = ("id", "application_ids", "output", "counters", "seconds")
         display.json({"state": "succeeded", **{field: getattr(result, field) for field in fields}})
@@ -129,8 +139,11 @@ def _show(display: Display, result: "hdev.Result", as_json: bool, by_task: bool 
         first = list(itertools.islice(result, _SHOWN_RECORDS + 1))
         display.lines(first[:_SHOWN_RECORDS])
         if len(first) > _SHOWN_RECORDS:
-            rest = f"`hdev cat {shlex.quote(result.output)}`, " if on_cluster else ""
+            rest = f"`hdev cat {shlex.quote(result.output)}`, " if result.application_ids else ""
             display.say(f"These are the first {_SHOWN_RECORDS} records. For all: {rest}a pipe, or --output DIR.", "dim")
+
+
+def _show_summary(display: Display, result: "hdev.Result", by_task: bool) -> None:
     if by_task and not any(result.chunks()):
         display.say("No record matches, or reached that stage.")
     profile = insight_display.profile(result.profile) if result.profile else []
@@ -139,7 +152,7 @@ def _show(display: Display, result: "hdev.Result", as_json: bool, by_task: bool 
     stored = f", output in hdfs:{result.output}" if result.output else ""
     ids = result.application_ids
     named = ", ".join(ids) if len(ids) <= 3 else f"{len(ids)} jobs, from {ids[0]} to {ids[-1]}"
-    where = f": {named or 'no job'}{stored}" if on_cluster else "."
+    where = f": {named or 'no job'}{stored}" if ids else "."
     display.say(f"Done in {result.seconds:.1f} s{where}", "green")
 
 

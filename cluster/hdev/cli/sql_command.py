@@ -1,6 +1,7 @@
 """The command `sql`, with its prompt."""
 
 import sys
+from collections import deque
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
@@ -43,7 +44,11 @@ def sql(
 
 def _print(display: Display, session: "hdev.SqlSession", script: str, name: str, format: str) -> None:
     with closing(session.text(script, name, format=format)) as pieces:
-        display.data(piece.encode(errors="replace") for piece in pieces)
+        try:
+            display.data(piece.encode(errors="replace") for piece in pieces)
+        except SystemExit:  # The reader has gone, as after `| head`. The script's later statements must still run.
+            session.skip_rows()
+            deque(pieces, maxlen=0)
 
 
 def _prompt(display: Display, session: "hdev.SqlSession", format: str, history: Path) -> None:

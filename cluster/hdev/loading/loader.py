@@ -114,7 +114,8 @@ def _pipeline(table: JobTable, flags: StepTable, folder: Path, where: str) -> li
 
 def _with_arguments(steps: list[StepSpec], arguments: list[str]) -> list[StepSpec]:
     if (changed := [step.with_arguments(arguments) for step in steps]) == steps:
-        raise UsageError(f"The job has no script to take {' '.join(arguments)}.", "Put them in --mapper or --reducer.")
+        cure = "Give --hivevar NAME=VALUE." if steps[0].takes_variables else "Put them in --mapper or --reducer."
+        raise UsageError(f"The job has no script to take {' '.join(arguments)}.", cure)
     return changed
 
 

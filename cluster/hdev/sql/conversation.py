@@ -2,7 +2,8 @@
 
 The client says `ready`. The host sends each `request`: first the session's settings, and then scripts. A script gets
 `columns`, `rows` and `end of rows` for each result, and at last `done`, `failed`, `quit`, `cancelled` or `lost`.
-The host confirms each `rows` with `more`. The client may also ask for the host's files, which this module answers.
+The host confirms each `rows` with `more`, and may send `cancel` or `no rows` at any time. The client may also ask for
+the host's files, which this module answers.
 """
 
 import base64

@@ -28,8 +28,12 @@ _CURES = {
         "SET hive.support.concurrency=true; SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager;"
     ),
     r"prohibited \(hive\.strict\.timestamp": "For older Hive's rule, SET hive.strict.timestamp.conversion=false",
+    r"^(Broken pipe|Stream closed)": (
+        "A TRANSFORM has stopped reading. If it may, SET hive.exec.script.allow.partial.consumption=true"
+    ),
     r"OutOfMemory|Java heap space": "`SET hive.tez.container.size=2048;` gives each task more memory.",
     r"hdev does not let Hive \w+ a run's": "Copy the rows into a table with a folder of its own, and change that.",
+    r"hdev does not let Hive empty": "Give the table or the directory a folder of its own.",
     r"hdev does not let Hive change this file": "For a path of your machine, write LOCAL in place of file:.",
 }
 
@@ -48,7 +52,8 @@ def explain(details: Mapping[str, Any], refusal: UsageError | None) -> HdevError
         stderr = "\n".join(wording.visible(line.expandtabs(), 1000) for line in transform["stderr"].splitlines()[-40:])
         is_missing = "No such file" in stderr or "ModuleNotFoundError" in stderr
         return JobFailed(
-            f"{place}: the command of TRANSFORM exited with code {transform['code']}:\n\n{stderr}\n",
+            f"{place}: the command of TRANSFORM exited with code {transform['code']}"
+            + (f":\n\n{stderr}\n" if stderr else "."),
             "A command finds only the files that ADD FILE names, and a run's requirements.txt." if is_missing else "",
         )
     source = f"\n  {wording.visible(details['source'].expandtabs(), 200)}" if details.get("source") else ""

@@ -53,6 +53,10 @@ class SqlSession:
                 else:
                     yield table.lines(message[1]) if message[0] == "rows" else table.end()
 
+    def skip_rows(self) -> None:
+        """Has the script that is running go on to its end, with few or none of its remaining rows."""
+        self._conversation.tell("no rows")
+
     def _results(self, script: str, name: str, format: str) -> Generator[list[Any], None, None]:
         if self.has_ended:
             raise UsageError("This session of Hive has ended.", "Open another.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hdev.errors import HdevError, UsageError
+from hdev.errors import HdevError, Unprintable, UsageError
 from hdev.files.local_files import is_hidden, is_partition
 from hdev.spec.plan import PlannedStep
 from hdev.steps.kind import RunContext
@@ -13,7 +13,7 @@ def is_hidden_from_sql(name: str) -> bool:
 
 
 def unprintable(output: str, reason: str) -> HdevError:
-    return HdevError(
+    return Unprintable(
         f"The script has succeeded, but its result cannot be printed. {reason}",
         f"`hdev get {output}` fetches the files, and --output keeps them without printing.",
     )

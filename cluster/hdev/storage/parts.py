@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from hdev.errors import HdevError
+from hdev.errors import HdevError, Unprintable
 from hdev.files import formats
 from hdev.files.local_files import is_hidden
 from hdev.hadoop.entries import Entry
@@ -41,7 +41,7 @@ class Parts(msgspec.Struct, frozen=True):
         pieces = self.hdfs.read(part)
         first = next(pieces, b"")
         if part.name.endswith((".parquet", ".orc")) and first.startswith((b"PAR1", b"ORC")):
-            raise HdevError(
+            raise Unprintable(
                 f"{part.path} is a table, which has no lines of text.",
                 "A run of PySpark has such a result as rows only without --output. `hdev get` fetches the files.",
             )

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from hdev_hive import values
-from hdev_hive.connection import Batch, Result
+from hdev_hive.connection import Batch, HiveError, Result
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 _NEEDS_QUOTES = re.compile(r'[",\r\n]|^$')
@@ -57,6 +57,15 @@ def _tab_separated(result: Result, escapes: bool) -> Iterator[str]:
         yield "\t".join(result.names) + "\n"
     for batch in result.batches:
         yield _lines((cells(*column) for column in _columns(result, batch)), "\t")
+
+
+def _text_table(result: Result) -> Iterator[str]:
+    """Yields the rows as Hive reads them back from a text table whose columns end at tabs."""
+    for batch in result.batches:
+        columns = [["\\N" if text is None else text for text in texts] for _, texts in _columns(result, batch)]
+        if any(re.search(r"[\t\n\r]", "".join(column)) for column in columns):
+            raise HiveError("A value has a tab or a line end, so the next step could not read it. Use replace().")
+        yield _lines(columns, "\t")
 
 
 def _csv_cell(text: str) -> str:
@@ -119,6 +128,7 @@ def _for_python(result: Result) -> Iterator[str]:
 FORMATS: dict[str, Callable[[Result], Iterator[str]]] = {
     "tsv": partial(_tab_separated, escapes=True),
     "hive": partial(_tab_separated, escapes=False),
+    "text table": _text_table,
     "csv": _csv,
     "json": _json,
     "python": _for_python,

@@ -89,6 +89,8 @@ class Interpreter:
                 raise Failed(name, statement.line, str(error), is_refusal=True) from error
             except HiveError as error:
                 sentence, line = messages.clean(str(error), self._folder.take_lines("causes"))
+                if "'$'" in sentence and (unknown := self._unknown_variable(statement.text)):
+                    sentence = f"The variable {unknown} has no value."
                 line = min(line, statement.text.count("\n") + 1)
                 transform = next(map(json.loads, self._folder.take_lines("failures")), None)
                 source = statement.text.split("\n")[line - 1].strip()
@@ -101,6 +103,8 @@ class Interpreter:
             raise Quit
         if text.startswith("!"):
             raise Refused("hdev runs no shell command from a Hive script. For HDFS, write `dfs -ls;` and the like.")
+        if re.match(r"(?i)set\s+system:[^=]*=", text):
+            raise Refused("A system: property would hold for every session of the server. Write SET hivevar:NAME.")
         if engine := _OTHER_ENGINE.fullmatch(text):
             self._user.note(f"The script's engine {engine[2]} gives way to Tez.")
         elif added := _ADD.fullmatch(text):
@@ -123,6 +127,9 @@ class Interpreter:
         with self._connection.running("SET hdev.text", {}) as shown:
             assert shown
             return " ".join(next(shown.batches)[0]).removeprefix("hdev.text=")
+
+    def _unknown_variable(self, text: str) -> str | None:
+        return next((name for name in re.findall(r"\$\{[\w:.-]+}", text) if self._substituted(name) == name), None)
 
     def _source(self, typed: str, depth: int) -> None:
         if depth > _DEEPEST_SOURCE:

@@ -44,6 +44,7 @@ class Host:
     def __init__(self) -> None:
         self._heard: queue.Queue[list[Any]] = queue.Queue(4)
         self._unconfirmed, self._announced, self.has_left = 0, "", False
+        self._wants_rows = True
         self.format, self.result_file, self.log = "tsv", "", ""
         self.folder: ClientFolder | None = None
         threading.Thread(target=self._listen, daemon=True).start()
@@ -58,6 +59,7 @@ class Host:
         message = ["left"] if self.has_left else self._heard.get()
         self._unconfirmed -= message[0] == "more"
         self.has_left = message[0] == "left"
+        self._wants_rows &= message[0] != "no rows"
         if message[0] in ("cancel", "left"):
             raise Cancelled
         return message
@@ -67,14 +69,14 @@ class Host:
         while not self.has_left:
             try:
                 if (message := self._hear())[0] == "request":
-                    self._unconfirmed, self._announced = 0, ""
+                    self._unconfirmed, self._announced, self._wants_rows = 0, "", True
                     return dict(message[1])
             except Cancelled:
                 continue
         return None
 
     def _answer(self) -> list[Any]:
-        while (message := self._hear())[0] == "more":
+        while (message := self._hear())[0] in ("more", "no rows"):
             pass
         if message[0] == "refused":
             raise Refused(message[1])
@@ -104,11 +106,13 @@ class Host:
     def show(self, result: Result) -> None:
         if self.result_file:
             with open(self.result_file, "a") as file:
-                file.writelines(FORMATS["tsv"](result))
+                file.writelines(FORMATS[self.format](result))
             return
         result.has_header &= self.format != "table"
         _say("columns", result.names, result.types)
         for piece in FORMATS["tsv" if self.format == "table" else self.format](result):
+            if not self._wants_rows:
+                break
             self._send("rows", piece)
         _say("end of rows")
 

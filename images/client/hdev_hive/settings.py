@@ -74,7 +74,7 @@ def _needed() -> dict[str, str]:
         "hive.scheduled.queries.executor.enabled": "false",
         "hive.server2.session.hook": "hdev.hive.SessionStart",
         "hive.semantic.analyzer.hook": "hdev.hive.StatementPaths",
-        "hive.exec.pre.hooks": "hdev.hive.ResultTypes",
+        "hive.exec.pre.hooks": "hdev.hive.HomeFolders,hdev.hive.ResultTypes",
         "hive.exec.failure.hooks": "hdev.hive.Causes",
         "hive.metastore.event.listeners": "hdev.hive.RunTables",
         "hive.exec.script.wrapper": f"/usr/bin/python3 -IS {_HADOOP}/client/hdev_hive/transform.py",

@@ -27,7 +27,7 @@ def take(hdfs: WebHdfs, output: str, skips: Callable[[str], bool] = is_hidden) -
         return take(hdfs, output)
     if not (files := download.visible_files(hdfs, root, skips)):
         return [] if hdfs.status(f"{output}/_SUCCESS") else None
-    _mark_as_output(hdfs, output)
+    mark_as_output(hdfs, output)
     return files
 
 
@@ -39,10 +39,10 @@ def store_printed(printed: str, output: str, label: str, hdfs: WebHdfs, runner: 
         hdfs.datanodes.surviving(partial(hdfs.write, f"{output}/{_PART}", start.stdout))
     elif (done := runner.run(["hadoop", "fs", "-put", printed, f"{output}/{_PART}"])).code:
         raise ClusterError(f"hdev could not store what {label} printed:\n{done.error_text[-2000:]}", ASK_DOCTOR)
-    _mark_as_output(hdfs, output)
+    mark_as_output(hdfs, output)
 
 
-def _mark_as_output(hdfs: WebHdfs, output: str) -> None:
+def mark_as_output(hdfs: WebHdfs, output: str) -> None:
     """Writes the file by which --force knows an earlier job's output."""
     if not hdfs.status(f"{output}/_SUCCESS"):
         hdfs.datanodes.surviving(partial(hdfs.write, f"{output}/_SUCCESS", b""))

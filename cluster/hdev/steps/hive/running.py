@@ -127,7 +127,11 @@ def run(step: HiveStep, context: RunContext) -> None:
         outputs=[output],
     )
     request = conversation.script_request(
-        scripts.read(path), step.script, result_file=f"{folder}.rows", resources=_resources(step, folder, context)
+        scripts.read(path),
+        step.script,
+        format="tsv" if step is placement.plan.steps[-1] else "text table",
+        result_file=f"{folder}.rows",
+        resources=_resources(step, folder, context),
     )
     session = context.session_on(SERVER)
     talk = Conversation(session, LocalPaths(path.parent, context.workers[0], context.listener))
@@ -142,10 +146,11 @@ def run(step: HiveStep, context: RunContext) -> None:
         raise failures.explain(log.ending[1], talk.refusal)
     if log.ending[0] not in ("done", "quit"):
         raise failures.broken(list(log.said))
-    if (files := program_output.take(hdfs, output, step_output.is_hidden_from_sql)) is None:
+    if not hdfs.status(output):
         program_output.store_printed(f"{folder}.rows", output, step.label, hdfs, context.run_folder.session)
-    else:
-        _require_text(step, files, context)
+    else:  # A statement that finds no rows leaves an empty folder.
+        _require_text(step, program_output.take(hdfs, output, step_output.is_hidden_from_sql) or [], context)
+        program_output.mark_as_output(hdfs, output)
 
 
 def _require_text(step: HiveStep, files: Sequence[Entry], context: RunContext) -> None:

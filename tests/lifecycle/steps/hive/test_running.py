@@ -80,6 +80,53 @@ def test_hdevs_records_and_the_containers_files_stay(hadoop, hive_cluster, job):
     assert tree(hive_cluster.project / "jobs/mine") == {"a.txt": b"mine"}
 
 
+@full
+def test_a_table_can_read_the_home_folder_but_not_empty_it(hadoop, tmp_path):
+    hadoop.put(write(tmp_path, {"a.txt": "kept", "b.txt": "b"}) / "a.txt")
+    hadoop.sql("CREATE TABLE t (s string) LOCATION '.'")
+    for change in ("INSERT OVERWRITE TABLE t SELECT 'z'", "TRUNCATE TABLE t", "dfs -rm -r ."):
+        with pytest.raises(hdev.JobFailed, match="home folder"):
+            hadoop.sql(change)
+    with pytest.raises(hdev.JobFailed, match="home folder"):
+        hadoop.sql("LOAD DATA LOCAL INPATH 'b.txt' OVERWRITE INTO TABLE t")
+    assert hadoop.sql("SELECT * FROM t") == [("kept",)]
+    hadoop.sql("DROP TABLE t; CREATE DATABASE at_home LOCATION '.'; DROP DATABASE at_home")
+    assert b"".join(hadoop.cat("a.txt")) == b"kept"
+
+
+@full
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (OVER_INPUT, "The table t exists already"),
+        ("ALTER TABLE p ADD IF NOT EXISTS PARTITION (d = 'x') LOCATION '${input}'", "That partition of p exists"),
+        ("ALTER TABLE t SET LOCATION '${input}'", "ends with the run"),
+        ("CREATE DATABASE IF NOT EXISTS d LOCATION '${input}'", "ends with the run"),
+    ],
+)
+def test_a_location_in_the_input_is_never_ignored_and_never_outlives_the_run(hadoop, job, script, message):
+    hadoop.sql("CREATE TABLE t (n int); CREATE TABLE p (n int) PARTITIONED BY (d string)")
+    hadoop.sql("ALTER TABLE p ADD PARTITION (d = 'x')")
+    assert message in str(failure(hadoop, job({"a.hql": script}), text="1"))
+    added = "ALTER TABLE p ADD IF NOT EXISTS PARTITION (d = 'y') LOCATION '${input}'; SELECT * FROM p"
+    assert hadoop.run(job({"a.hql": added}), text="1").lines == ["1\ty"]
+    assert hadoop.sql("SHOW PARTITIONS p") == [("d=x",)]
+
+
+@full
+def test_an_empty_output_is_the_result(hadoop, job):
+    script = "SELECT 3; INSERT OVERWRITE DIRECTORY '${output}' SELECT n FROM (SELECT explode(array(1)) n) t WHERE n > 1"
+    assert hadoop.run(job({"a.hql": script})).lines == []
+
+
+@full
+def test_the_rows_of_one_step_are_a_table_for_the_next(hadoop, job):
+    files = {"job.toml": '[[steps]]\nhive = "a.hql"\n[[steps]]\nhive = "b.hql"'}
+    files["b.hql"] = f"{OVER_INPUT} SELECT length(k), k IS NULL FROM t"
+    assert hadoop.run(job(files | {"a.hql": r"SELECT 'a\\b', 1; SELECT NULL, 2"})).lines == ["3\tfalse", "NULL\ttrue"]
+    assert "has a tab" in str(failure(hadoop, job({"a.hql": r"SELECT 'a\tb', 1"})))
+
+
 def test_a_local_directory_is_replaced_only_if_hive_wrote_it(hadoop, job):
     folder = job({"a.hql": "INSERT OVERWRITE LOCAL DIRECTORY '${to}' SELECT ${n}", "mine/000000_0": "mine"})
     for number in "12":
@@ -104,14 +151,14 @@ def test_a_pipeline_mixes_hive_and_streaming(hadoop, job):
 
 
 @full
-def test_an_output_is_kept_replaced_and_never_printed_without_its_partitions(hadoop, job, tmp_path):
+def test_an_output_is_kept_replaced_and_never_printed_without_its_partitions(hadoop, command, job):
     script = "CREATE EXTERNAL TABLE o (n int) PARTITIONED BY (p int) LOCATION '${output}'; INSERT INTO o VALUES (1, 2)"
     folder = job({"a.hql": script})
     with pytest.raises(hdev.HdevError, match="lack the column p"):
         hadoop.run(folder)
     for _ in range(2):
-        hadoop.run(folder, output="out", force=True)
-    assert tree(tmp_path / "out") == {"_SUCCESS": b"", "p=2/000000_0": b"1\n"}
+        assert "is not printed" in command("run", folder, "--output=out", "--force").stderr
+    assert tree(command.folder / "out") == {"_SUCCESS": b"", "p=2/000000_0": b"1\n"}
 
 
 @full

@@ -124,6 +124,7 @@ def test_tables_outlive_a_kill_a_stop_and_new_jars_and_sessions_end_with_the_ser
     assert cli("sql", "SELECT sum(n) FROM t").stdout == "7\n"
     cli("exec", "--", "yarn", "application", "-kill", *_sessions(cluster))
     assert cli("sql", ON_TEZ).stdout == "2\n"
+    assert "hdev up" in cli.error("sql", "SELECT reflect('java.lang.System', 'exit', 1)", code=3)
     cli.sh("cd /task-logs/.hive && mv home-* home-of-an-older-release")
     cli("down")
     cli("up", "-Dhive.hdev.idleSeconds=5")

@@ -84,6 +84,7 @@ def test_each_format_keeps_tabs_line_ends_and_nulls(command):
                 ("CREATE TABLE t (date string)", "backticks"),
                 ("CREATE TABLE t (a int); LOAD DATA INPATH 'x' INTO TABLE t", "LOAD DATA LOCAL"),
                 ("CREATE TABLE t (a int); UPDATE t SET a = 1", "transactional"),
+                ("SELECT ${n}", "has no value"),
                 ("dfs -cat nope", "No such file"),
                 ("SELECT array(unhex('00'))", "hex()"),
                 ("SET hive.tez.container.size=999999; SELECT max(n) FROM (SELECT explode(array(1)) n) t", "memory"),
@@ -173,6 +174,16 @@ def _peak_kilobytes(command, rows):
 @full
 def test_a_large_result_is_not_kept_in_memory(command):
     assert _peak_kilobytes(command, 1_000_000) < _peak_kilobytes(command, 100_000) + 30_000
+
+
+@full
+def test_a_script_goes_on_when_its_reader_has_left(command):
+    many = "SELECT posexplode(split(space(300000), ' '))"
+    with command.start("sql", f"{many}; {many}; CREATE TABLE after_head (n int)") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.wait(120) == 0
+    assert "after_head" in command("sql", "SHOW TABLES").stdout
 
 
 def _has_sleeper(cluster):

@@ -76,6 +76,13 @@ def test_a_table_is_printed_as_rows_in_its_own_order(hadoop, job, tmp_path, file
 
 
 @full
+def test_the_command_keeps_a_table_that_it_does_not_print(command):
+    command.write(script("spark.range(1).write.parquet(sys.argv[1])"))
+    assert command("run", "main.py", "--output=out", "--", "@output").stdout == ""
+    assert list(command.folder.glob("out/*.parquet"))
+
+
+@full
 def test_several_tables_are_printed_in_turn_and_a_mixture_is_refused(hadoop, job):
     tables = "spark.range(1).write.parquet(sys.argv[1] + '/a')\nspark.sql('SELECT 1, 2').write.orc(sys.argv[1] + '/b')"
     assert hadoop.run(job(script(tables)), args="@output").lines == ["0", "1\t2"]

@@ -54,6 +54,11 @@ public record ClientFolder(Path path) {
     }
   }
 
+  /** Returns whether the HDFS path lies in the input or the output of the client's run. */
+  boolean holds(String path) throws IOException {
+    return Stream.concat(paths("inputs").stream(), paths("outputs").stream()).anyMatch(own -> isInside(path, own));
+  }
+
   public void addLine(String file, String line) throws IOException {
     Files.writeString(path.resolve(file), line + "\n", StandardOpenOption.APPEND);
   }

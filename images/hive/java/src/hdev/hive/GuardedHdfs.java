@@ -13,11 +13,17 @@ import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.util.Progressable;
 
-/** HDFS for Hive, in which hdev's own folder and the input of each running script stay as they are. */
+/** HDFS for Hive, which keeps the home folders, and hdev's own folder and each running script's input as they are. */
 public final class GuardedHdfs extends DistributedFileSystem {
-  private static final String STATE = "/hdev";
+  static final String TEST_USER = "scratch-[0-9a-f]{8}";
+  static final String STATE = "/hdev";
 
   private enum Place { FREE, KEPT, AROUND_KEPT }
+
+  /** Returns whether the absolute path is a home folder, or lies above one. */
+  static boolean holdsHome(Path path) {
+    return path.toUri().getPath().matches("/?|/user(/hadoop|/" + TEST_USER + ")?");
+  }
 
   private Place placeOf(Path path) throws IOException {
     String name = makeQualified(path).toUri().getPath();
@@ -31,13 +37,14 @@ public final class GuardedHdfs extends DistributedFileSystem {
     if (kept.stream().anyMatch(folder -> ClientFolder.isInside(name, folder))) {
       return Place.KEPT;
     }
-    return kept.stream().anyMatch(folder -> ClientFolder.isInside(folder, name)) ? Place.AROUND_KEPT : Place.FREE;
+    boolean holdsKept = kept.stream().anyMatch(folder -> ClientFolder.isInside(folder, name));
+    return holdsKept || holdsHome(makeQualified(path)) ? Place.AROUND_KEPT : Place.FREE;
   }
 
   private void refuseIf(boolean isRefused, String deed, Path path) throws IOException {
     if (isRefused) {
       String name = makeQualified(path).toUri().getPath();
-      throw Refusal.of(deed + " a run's input or hdev's own files: " + name);
+      throw Refusal.of(deed + " a run's input, a home folder or hdev's own files: " + name);
     }
   }
 
@@ -84,6 +91,18 @@ public final class GuardedHdfs extends DistributedFileSystem {
       throws IOException {
     refuseIf(placeOf(path) == Place.KEPT, "change", path);
     return super.append(path, flags, bufferSize, progress);
+  }
+
+  @Override
+  public void setPermission(Path path, FsPermission permission) throws IOException {
+    refuseIf(placeOf(path) == Place.KEPT, "change", path);
+    super.setPermission(path, permission);
+  }
+
+  @Override
+  public void setOwner(Path path, String user, String group) throws IOException {
+    refuseIf(placeOf(path) == Place.KEPT, "change", path);
+    super.setOwner(path, user, group);
   }
 
   @Override

@@ -2,7 +2,6 @@ package hdev.hive;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hive.metastore.MetaStoreEventListener;
@@ -56,8 +55,7 @@ public final class RunTables extends MetaStoreEventListener {
     }
     String path = new Path(storage.getLocation()).toUri().getPath();
     try {
-      Stream<String> ofRun = Stream.concat(client.paths("inputs").stream(), client.paths("outputs").stream());
-      if (ofRun.anyMatch(folder -> ClientFolder.isInside(path, folder))) {
+      if (client.holds(path)) {
         TemporaryObjects.note(client, table.getDbName(), table.getTableName(), partition, storage.getLocation());
       }
     } catch (IOException failure) {

@@ -42,6 +42,8 @@ public final class Server {
     Configuration.addDefaultResource("hive-site.xml");
     HiveConf.setLoadHiveServer2Config(true);
     HiveConf conf = new HiveConf();
+    // After a function's System.exit, Hive's own shutdown would wait for that function.
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(1)));
     Refusal.listener = Causes::tell;
     awaitHdfs(conf);
     SharedSessions shared = conf.getBoolean("hdev.shares-sessions", false) ? SharedSessions.install(conf) : null;

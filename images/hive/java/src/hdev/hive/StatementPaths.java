@@ -7,7 +7,6 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.ql.parse.ASTNode;
 import org.apache.hadoop.hive.ql.parse.AbstractSemanticAnalyzerHook;
@@ -37,6 +36,7 @@ public final class StatementPaths extends AbstractSemanticAnalyzerHook {
       throw new SemanticException("The variable " + unknown.group() + " has no value.");
     }
     settle(tree, conf, "/user/" + context.getUserName());
+    RunLocations.check(tree, context);
     return tree;
   }
 
@@ -48,7 +48,7 @@ public final class StatementPaths extends AbstractSemanticAnalyzerHook {
         boolean isLocal = children.stream().anyMatch(sibling -> sibling.getType() == HiveParser.KW_LOCAL);
         boolean isReplaced = node.getType() == HiveParser.TOK_DIR;
         String typed = BaseSemanticAnalyzer.stripQuotes(child.getText());
-        String path = isLocal ? standIn(typed, isReplaced, conf) : inHdfs(typed, isReplaced, home);
+        String path = isLocal ? standIn(typed, isReplaced, conf) : inHdfs(typed, home);
         child.getToken().setText(child.getText().charAt(0) + path + child.getText().charAt(0));
         return;
       }
@@ -56,15 +56,11 @@ public final class StatementPaths extends AbstractSemanticAnalyzerHook {
     }
   }
 
-  private static String inHdfs(String typed, boolean isReplaced, String home) throws SemanticException {
+  private static String inHdfs(String typed, String home) throws SemanticException {
     if (typed.isEmpty()) {
       throw new SemanticException("The path is empty.");
     }
-    String path = typed.matches("(?s)(/|\\w+:/).*") ? typed : home + "/" + typed;
-    if (isReplaced && ClientFolder.isInside(home, new Path(path).toUri().getPath())) {
-      throw new SemanticException("'" + typed + "' holds the home folder, which Hive would empty. Name a new folder.");
-    }
-    return path;
+    return typed.matches("(?s)(/|\\w+:/).*") ? typed : home + "/" + typed;
   }
 
   private static String standIn(String typed, boolean isReplaced, Configuration conf) throws SemanticException {

@@ -24,7 +24,6 @@ final class TemporaryObjects {
   private static final Logger LOG = LoggerFactory.getLogger(TemporaryObjects.class);
   // One file for each run, beside the metastore's database, so that a restart forgets none.
   private static final Path NOTES = Path.of("/data/tables-of-runs");
-  private static final String TEST_USER = "scratch-[0-9a-f]{8}";
   private static final Set<String> TEST_USERS = new HashSet<>();
   private static HiveMetaStoreClient metastore;
   private static FileSystem hdfs;
@@ -36,12 +35,12 @@ final class TemporaryObjects {
     metastore = new HiveMetaStoreClient(conf);
     hdfs = FileSystem.get(conf);
     metastore.getAllDatabases().stream().map(name -> name.replace('_', '-'))
-        .filter(user -> user.matches(TEST_USER)).forEach(TEST_USERS::add);
+        .filter(user -> user.matches(GuardedHdfs.TEST_USER)).forEach(TEST_USERS::add);
   }
 
   /** Returns the database of a test's user, and makes that database in the test's home folder if need be. */
   static synchronized Optional<String> databaseOf(String user) throws IOException, TException {
-    if (user == null || !user.matches(TEST_USER) || !hdfs.exists(homeOf(user))) {
+    if (user == null || !user.matches(GuardedHdfs.TEST_USER) || !hdfs.exists(homeOf(user))) {
       return Optional.empty();
     }
     String name = user.replace('-', '_');
