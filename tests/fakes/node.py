@@ -56,7 +56,7 @@ class _Session(NodeSession):
         done = self._node.run(["tar", "--extract", "--preserve-permissions", f"--directory={folder}"], archive.read())
         assert done.code == 0, done.error_text
 
-    def start(self, words):
+    def start(self, words, has_stdin=False):
         self._answers = self._node.start_client(words)
 
     def receive(self, seconds=None):

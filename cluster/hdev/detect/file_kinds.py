@@ -17,6 +17,7 @@ _DRIVES_IN_PYTHON = re.compile(
 )
 _READS_STDIN = re.compile(rb"stdin|fileinput|\binput\(|raw_input\(|/dev/fd/0|(open|read|FileIO)\(0")
 # A zip may have a #! line in front.
+_IMPORTS_PYSPARK = re.compile(r"(?m)^(from|import)\s+pyspark\b")
 _ZIP = re.compile(rb"(#![^\n]*\n)?PK(\x03\x04|\x05\x06)")
 _FRAMEWORKS = ("pyspark", "mrjob")
 
@@ -92,8 +93,13 @@ def is_mrjob(folder: Path, name: str) -> bool:
 
 def is_pyspark(folder: Path, name: str) -> bool:
     """Returns whether the file, or a module of the job that it imports, imports PySpark. An mrjob job may do so too."""
-    libraries = python_source.libraries(folder, [name]) if name.endswith(".py") else ()
-    return any(library.partition(".")[0] == "pyspark" for library in libraries) and not is_mrjob(folder, name)
+    if not name.endswith(".py"):
+        return False
+    imports = any(library.partition(".")[0] == "pyspark" for library in python_source.libraries(folder, [name]))
+    # The import itself may have the mistake that the user must be told of.
+    text = python_source.read(folder / name)
+    imports = imports or ("pyspark" in text and bool(_IMPORTS_PYSPARK.search(python_source.without_strings(text))))
+    return imports and not is_mrjob(folder, name)
 
 
 def why_no_streaming_script(folder: Path, name: str) -> str | None:

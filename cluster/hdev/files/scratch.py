@@ -19,7 +19,9 @@ class Scratch(AbstractContextManager["Scratch"]):
     def __init__(self) -> None:
         sweep()
         cleanup = ExitStack()
-        self.path = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix=_PREFIX)))
+        # Once the lock is free, another process's sweep may be removing the folder too.
+        folder = tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
+        self.path = Path(cleanup.enter_context(folder))
         cleanup.enter_context(FileLock(self.path / _LOCK, thread_local=False))
         self.remove = weakref.finalize(self, cleanup.close)
 

@@ -57,7 +57,7 @@ def test_a_reducer_of_another_framework_does_not_make_the_job_map_only(job):
     [
         ("job.zip", zipped()),
         ("job.tar.gz", b"\x1f\x8b"),
-        ("report.hql", "SELECT 1;"),
+        ("report.pig", "DUMP a;"),
         ("words", "a b"),
         ("plot.py", "import os\nos.system('gnuplot')"),
     ],

@@ -1,7 +1,9 @@
 import os
+import shutil
 import subprocess
 import sys
 
+from hdev.files import scratch
 from support import eventually, tree
 from unit.helpers import LOCAL_RUN
 
@@ -31,3 +33,15 @@ def test_what_a_killed_run_left_goes_with_the_next_and_a_live_ones_stays(cli, te
         return os.listdir(temporary) == []
 
     eventually(is_cleared, 20)
+
+
+def test_a_sweep_during_the_removal_is_no_error(monkeypatch):
+    def rmdir_after_a_sweep(path, **options):
+        monkeypatch.undo()
+        (folder.path / ".in-use").touch()
+        os.rmdir(path, **options)
+
+    with scratch.Scratch() as folder:
+        monkeypatch.setattr(os, "rmdir", rmdir_after_a_sweep)
+    assert os.listdir(folder.path) == [".in-use"]
+    shutil.rmtree(folder.path)

@@ -70,7 +70,7 @@ def test_stock_is_untuned_and_unlimited():
 
 def test_the_open_file_limit_is_bounded():
     services = yaml.safe_load(generated()["compose.yaml"])["services"]
-    assert len(services) == 10
+    assert len(services) == 11
     assert {service["ulimits"]["nofile"] for service in services.values()} == {8192}
 
 

@@ -14,4 +14,4 @@ def test_ports_are_kept_while_free_and_never_taken_from_others():
 
 def test_a_fixed_port_is_not_given_to_another_name():
     chosen = starting.assign_ports(2, {"rpc": 9870, "yarn": 9870}, (), lambda port: True)
-    assert (chosen["rpc"], chosen["hdfs"], chosen["yarn"], len(set(chosen.values()))) == (9870, 9871, 8088, 9)
+    assert (chosen["rpc"], chosen["hdfs"], chosen["yarn"], len(set(chosen.values()))) == (9870, 9871, 8088, 10)

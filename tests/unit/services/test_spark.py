@@ -2,7 +2,7 @@
 
 import pytest
 
-from hdev.services import spark
+from hdev.services import programs, spark
 from support import write
 
 
@@ -22,4 +22,4 @@ from support import write
 )
 def test_only_a_command_that_starts_spark_needs_its_container(tmp_path, command, expected):
     write(tmp_path, {"submits.sh": "cd /app\n  spark-submit a.py", "mentions.sh": "# Or else; spark-submit a.py"})
-    assert spark.is_started_by(command, lambda: tmp_path) == expected
+    assert programs.starts(spark.COMMAND, command, lambda: tmp_path) == expected

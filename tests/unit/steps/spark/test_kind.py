@@ -25,6 +25,10 @@ def test_the_one_script_that_makes_a_context_is_the_job(job, files):
     assert [load(path).steps[0].script for path in (folder, folder / "main.py")] == ["main.py"] * 2
 
 
+def test_a_script_whose_import_has_a_mistake_is_still_pysparks(job):
+    assert load(job({"a.py": "from\xa0pyspark\xa0import\xa0SparkContext"}) / "a.py").steps[0].title == "PySpark script"
+
+
 def test_several_scripts_need_a_choice(job):
     with pytest.raises(UsageError, match=r"several PySpark scripts: a\.py, b\.py"):
         load(job({"a.py": WORD_COUNT, "b.py": WORD_COUNT}))
