@@ -27,6 +27,17 @@ else:
     cursor.execute("SELECT sum(n) FROM t")
     print(cursor.fetchone()[0])
 """
+_CONNECT_CLIENT = """
+import sys
+from pyspark.sql import SparkSession
+print([row.tableName for row in SparkSession.builder.remote(sys.argv[1]).getOrCreate().sql("SHOW TABLES").collect()])
+"""
+
+
+def _python_with(folder, *packages):
+    for words in (["venv", "--python", sys.executable, "venv"], ["pip", "install", "--python", "venv", *packages]):
+        subprocess.run([sys.executable, "-m", "uv", "--quiet", *words], check=True, cwd=folder)
+    return folder / "venv/bin/python"
 
 
 def _sessions(cluster):
@@ -57,15 +68,13 @@ def test_a_driver_can_use_hives_command(hadoop, job):
 
 
 def test_pyhive_and_impyla_need_the_password(hadoop, command, tmp_path):
-    install = ["pip", "install", "--python", "venv", "pyhive[hive_pure_sasl]", "sqlalchemy<2.1", "impyla"]
-    for words in (["venv", "--python", sys.executable, "venv"], install):
-        subprocess.run([sys.executable, "-m", "uv", "--quiet", *words], check=True)
+    python = _python_with(tmp_path, "pyhive[hive_pure_sasl]", "sqlalchemy<2.1", "impyla")
     hadoop.sql("CREATE TABLE t AS SELECT 7 n")
     url = hadoop.env["HIVE_URL"]
     password = url.split(":")[2].partition("@")[0]
     for client in ("pyhive", "impyla"):
         right, wrong = (
-            subprocess.run(["venv/bin/python", "-c", _CLIENTS, client, address], capture_output=True, text=True)
+            subprocess.run([python, "-c", _CLIENTS, client, address], capture_output=True, text=True)
             for address in (url, url.replace(password, "guess"))
         )
         assert right.stdout == "7\n", right.stderr
@@ -92,6 +101,20 @@ def test_spark_and_hive_read_each_others_tables(hive_cluster, job):
             assert hadoop.sql("SELECT sum(n) FROM of_hive") == [(100 + number,)]
             applications += result.application_ids
     assert applications[0] == applications[1]
+
+
+def test_spark_connect_and_spark_sql_have_hives_tables_once_hive_runs(cli):
+    python = _python_with(cli.folder, "pyspark-client==4.3.0")
+    cli("up", "--services=spark")
+    url = hdev.Cluster("default", project=cli.folder).env["SPARK_CONNECT_URL"]
+
+    def tables():
+        return subprocess.run([python, "-c", _CONNECT_CLIENT, url], capture_output=True, text=True, timeout=300).stdout
+
+    assert tables() == "[]\n"
+    cli("sql", "CREATE TABLE t AS SELECT 77 n")
+    assert tables() == "['t']\n"
+    assert "77" in cli("exec", "spark-sql", "-e", "SELECT * FROM t").stdout
 
 
 def test_queries_share_a_session_unless_a_setting_needs_a_new_one(hadoop, job):
