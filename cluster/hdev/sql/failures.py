@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from hdev.errors import ASK_DOCTOR, ClusterError, DiskFull, HdevError, JobFailed, UsageError, tells_of_full_disk
+from hdev.errors import ClusterError, DiskFull, HdevError, JobFailed, UsageError, tells_of_full_disk
 from hdev.model import wording
 
 _CURES = {
@@ -64,4 +64,4 @@ def explain(details: Mapping[str, Any], refusal: UsageError | None) -> HdevError
 def broken(said: list[str]) -> ClusterError:
     """Returns the error for a client or a server that has ended without a reason."""
     problem = "\n".join(["The connection to Hive has ended.", *said[-20:]])
-    return ClusterError(problem, f"See `hdev logs hive`. {ASK_DOCTOR}")
+    return ClusterError(problem, "`hdev up` repairs the cluster, and `hdev logs hive` shows its log.")

@@ -107,9 +107,11 @@ def test_spark_connect_and_spark_sql_have_hives_tables_once_hive_runs(cli):
     python = _python_with(cli.folder, "pyspark-client==4.3.0")
     cli("up", "--services=spark")
     url = hdev.Cluster("default", project=cli.folder).env["SPARK_CONNECT_URL"]
+    client = cli.folder / "client.py"
+    client.write_text(_CONNECT_CLIENT)
 
     def tables():
-        return subprocess.run([python, "-c", _CONNECT_CLIENT, url], capture_output=True, text=True, timeout=300).stdout
+        return subprocess.run([python, client, url], capture_output=True, text=True, timeout=300).stdout
 
     assert tables() == "[]\n"
     cli("sql", "CREATE TABLE t AS SELECT 77 n")
