@@ -233,3 +233,11 @@ class InProcessCli(Cli):
             for stream in streams:
                 stream.seek(0)
             return subprocess.CompletedProcess(words, code, streams[1].read(), streams[2].read())
+
+
+@contextmanager
+def cluster_of_new_project():
+    with tempfile.TemporaryDirectory(prefix="hdev-test-") as folder:
+        os.chmod(folder, 0o755)
+        with hdev.Cluster("default", project=folder) as cluster:
+            yield cluster

@@ -132,7 +132,7 @@ class Watcher:
 
 def _watched_children(folder: str) -> list[str]:
     # No job takes a virtual environment along, and a Hive script writes its local folder anew at each run.
-    if Path(folder, "pyvenv.cfg").exists() or Path(folder, ".hdev-hive").exists():
+    if Path(folder, "pyvenv.cfg").exists() or Path(folder, local_files.HIVE_RECORD).exists():
         return []
     names = (name for name in sorted(os.listdir(folder)) if not local_files.is_litter(name))
     return [os.path.join(folder, name) for name in names if name == ".hdevignore" or not name.startswith(".")]

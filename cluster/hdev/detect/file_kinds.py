@@ -16,8 +16,8 @@ _DRIVES_IN_PYTHON = re.compile(
     rb"(?s)\bmake_runner\(|\A(?=.*\b(subprocess|system|popen|commands)\b).*(?i:\b(hadoop|hdfs|mapred|yarn)\b|HADOOP_)"
 )
 _READS_STDIN = re.compile(rb"stdin|fileinput|\binput\(|raw_input\(|/dev/fd/0|(open|read|FileIO)\(0")
-# A zip may have a #! line in front.
 _IMPORTS_PYSPARK = re.compile(r"(?m)^(from|import)\s+pyspark\b")
+# A zip may have a #! line in front.
 _ZIP = re.compile(rb"(#![^\n]*\n)?PK(\x03\x04|\x05\x06)")
 _FRAMEWORKS = ("pyspark", "mrjob")
 

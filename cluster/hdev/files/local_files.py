@@ -15,6 +15,8 @@ from hdev.events import Listener, Note
 from hdev.files import formats, globs, local_globs
 from hdev.model import wording
 
+# hdev_hive/written_folders.py puts this file into each local folder that Hive writes.
+HIVE_RECORD = ".hdev-hive"
 _WRITTEN_BY_JOBS = (
     r"_SUCCESS|part-([mr]-)?\d{5,}(\.(gz|bz2|deflate|snappy|lz4|zst|lzo|avro))?"
     r"|part-\d{5,}-[0-9a-f-]{36}(_\d{5})?[-.]c\d{3,}(\.\w+)+"  # By a DataFrame

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hdev.errors import UsageError
-from hdev.files.local_files import is_litter, is_output_file, is_partition
+from hdev.files.local_files import HIVE_RECORD, is_litter, is_output_file, is_partition
 from hdev.model import tomlfile, wording
 from hdev.spec import script_names
 
@@ -136,7 +136,7 @@ def _reason_to_leave(path: Path, folder: Path, data: Collection[Path], is_folder
             return "is a virtual environment"
         if "_SUCCESS" in names and all(is_output_file(name) or is_litter(name) or is_partition(name) for name in names):
             return "is an earlier job's output"
-        if ".hdev-hive" in names:
+        if HIVE_RECORD in names:
             return "is a folder that Hive wrote"
         if _is_export(path, names):
             return "is an export"

@@ -32,7 +32,7 @@ class HiveKind(StepKind[HiveSpec, HiveStep]):
         return cleared(_KEYS_OF_OTHER_KINDS) | {"hive": name} if name.lower().endswith(self.endings) else None
 
     def recognize_folder(self, folder: Path, shipped: Manifest, scripts: Scripts) -> Keys | None:
-        names = [name for name in sorted(shipped.sizes) if name.lower().endswith(self.endings)]
+        names = self._scripts(shipped)
         if len(names) > 1:
             raise UsageError(
                 f"{folder} holds several Hive scripts: {wording.some(names, 20)}.",
@@ -42,10 +42,13 @@ class HiveKind(StepKind[HiveSpec, HiveStep]):
 
     def find_rival(self, folder: Path, shipped: Manifest) -> Rival | None:
         """The scripts of a TRANSFORM are often named like a mapper and a reducer."""
-        names = (name for name in sorted(shipped.sizes) if name.lower().endswith(self.endings))
+        names = self._scripts(shipped)
         running = [name for name in names if re.search(rb"(?i)\bUSING\s+['\"]", file_kinds.content(folder / name))]
         choices = [["--hive", name] for name in running[:10]]
         return Rival(f"a Hive script ({wording.some(running)})", choices) if running else None
+
+    def _scripts(self, shipped: Manifest) -> list[str]:
+        return [name for name in sorted(shipped.sizes) if name.lower().endswith(self.endings)]
 
     def define(self, table: StepTable, shared: Fields, folder: Path, where: str) -> HiveSpec:
         from hdev.sql import scripts

@@ -1,20 +1,16 @@
 """These tests share a cluster of their own, since a waiting application would disturb the tests of other jobs."""
 
-import os
 import tempfile
 
 import pytest
 
-import hdev
-from support import Cli
+from support import Cli, cluster_of_new_project
 
 
 @pytest.fixture(scope="package")
 def hive_cluster():
-    with tempfile.TemporaryDirectory(prefix="hdev-test-") as folder:
-        os.chmod(folder, 0o755)
-        with hdev.Cluster("default", project=folder) as cluster:
-            yield cluster
+    with cluster_of_new_project() as cluster:
+        yield cluster
 
 
 @pytest.fixture

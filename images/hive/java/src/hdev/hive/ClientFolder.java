@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileUtil;
 
-/** The folder through which one of hdev's clients talks to the server. hdev_hive/client_folder.py makes it. */
+/** The folder through which one of hdev's clients talks to the server. hdev_hive/places.py makes it. */
 public record ClientFolder(Path path) {
   static final Path SHARED = Path.of("/task-logs/.hive");
   static final Path ALL = SHARED.resolve("clients");
