@@ -22,6 +22,8 @@ FRAMES = """
     frame.to_parquet(path, filesystem=hdfs)
     assert pyarrow.parquet.read_table(path, filesystem=hdfs).to_pydict() == {"town": ["Évry", "Oslo"], "n": [1, 2]}
     assert pandas.read_parquet(path, filesystem=hdfs).equals(frame)
+    # Arrow's threads may drop a Python file while the interpreter shuts down, which aborts the process.
+    os._exit(0)
 """
 
 
