@@ -112,6 +112,11 @@ python2() {
   ln -sf "$TOOLS/python/bin/python2.7" /usr/local/bin/
 }
 
+# The cluster on which exports are proved takes its Java 8 and its second Python from conda-forge.
+foreign_cluster() {
+  has micromamba || { say "the tests need micromamba: https://mamba.readthedocs.io"; exit 3; }
+}
+
 workflow_linter() {
   if ! has actionlint; then
     may_install "the tests need actionlint: https://github.com/rhysd/actionlint"
@@ -148,7 +153,7 @@ fi
 case ${1-} in
   check) test_tools make shellcheck; workflow_linter; java_tools ;;
   test) test_tools chromium curl strace ;;
-  test-full) test_tools chromium curl strace; registry; java_tools; python2 ;;
+  test-full) test_tools chromium curl strace; registry; java_tools; python2; foreign_cluster ;;
   platforms)
     may_install "this makes machines of its own, which takes root on Debian."
     test_tools mmdebstrap slirp4netns

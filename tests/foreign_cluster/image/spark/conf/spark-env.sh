@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+export HADOOP_CONF_DIR=${HADOOP_CONF_DIR:-/opt/hadoop/etc/hadoop}
