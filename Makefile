@@ -1,5 +1,6 @@
 BIN := .venv/bin
-SHELL_SCRIPTS := .ci/run scripts/*.sh scripts/platforms/*.sh images/*.sh images/hive/*.sh images/bin/* images/etc/*.sh cluster/hdev/runs/export/run.sh
+SHELL_SCRIPTS := .ci/run scripts/*.sh scripts/platforms/*.sh images/*.sh images/hive/*.sh images/bin/* images/etc/*.sh \
+	cluster/hdev/runs/export/*.sh cluster/hdev/steps/*/*.sh $(shell grep -rl "^\#!.*bash" tests/foreign_cluster)
 # The examples come last, since the PySpark and Hive examples add services to the cluster that the tests share.
 CLUSTER_TESTS := tests/cluster tests/lifecycle jobs
 UNIT_TESTS := $(BIN)/pytest --numprocesses=auto --timeout=120 tests/unit
@@ -7,7 +8,7 @@ FAULTS ?= 200
 SEED ?= 1
 
 # The subjects of `make test-full PART=NAME`. Together they hold every test file.
-PARTS := unit commands runs streaming java mrjob maven drivers spark hive tasks daemons fast stock lifecycle faults recovery docs releases
+PARTS := unit commands runs streaming java mrjob maven drivers spark hive export tasks daemons fast stock lifecycle faults recovery docs releases
 part.unit := tests/unit
 part.commands := $(addprefix tests/cluster/,api cli hadoop lifecycle loading planning storage test_contract.py) \
 	tests/lifecycle/cli tests/lifecycle/testing
@@ -18,6 +19,7 @@ part.maven := tests/cluster/steps/java/test_maven.py tests/lifecycle/steps/java/
 part.drivers := tests/cluster/steps/driver tests/cluster/images/test_typed_commands.py tests/lifecycle/steps/driver
 part.spark := tests/lifecycle/steps/spark
 part.hive := tests/lifecycle/steps/hive
+part.export := tests/lifecycle/export
 part.mrjob := tests/cluster/steps/mrjob
 part.tasks := $(patsubst %,tests/cluster/images/test_%.py,application_master jvm_options task_attempts task_wrapper)
 part.daemons := $(patsubst %,tests/cluster/images/test_%.py,gateway hdfs_clients launchers resident_jvms) \

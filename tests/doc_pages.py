@@ -12,7 +12,7 @@ _NEXT = "-- next command --"
 _VARIES = re.compile(r"\.\.\.|\d+\.\d+ ?s| *█+| {2,}")
 
 
-def _steps(page):
+def steps(page):
     """Each command with the lines that it is shown to print. A file that the page says to save is a command too."""
     for before, language, block in re.findall(r"(?s)(.*?)```(\w+)\n(.*?)```", page.read_text(encoding="utf-8")):
         if "in an empty folder" in before:
@@ -31,17 +31,21 @@ def follow(page, folder, then=(), **env):
 
     `folder` is the current one, and its parent the home folder.
     """
-    steps = [*_steps(page), *((command, []) for command in then)]
-    script = "".join(f"{command}\necho {_NEXT} $?\n" for command, _ in steps)
+    commands = [*steps(page), *((command, []) for command in then)]
+    script = "".join(f"{command}\necho {_NEXT} $?\n" for command, _ in commands)
     programs = [os.path.dirname(os.path.realpath(sys.executable)), os.path.dirname(HDEV), os.environ["PATH"]]
     # In the new home, Docker's plugins are still found.
     env |= {"DOCKER_CONFIG": os.environ.get("DOCKER_CONFIG", os.path.expanduser("~/.docker"))}
     output = Cli(folder, "bash", HOME=str(folder.parent), PATH=":".join(programs), **env)("-c", f"exec 2>&1\n{script}")
     answers = re.findall(rf"(?s)(.*?){_NEXT} (\d+)\n", output.stdout)
-    for (command, shown), (printed, code) in zip(steps, answers, strict=True):
+    for (command, shown), (printed, code) in zip(commands, answers, strict=True):
         fails = "<<<" in command or any(re.search(r"Error|\d finding", line) for line in shown)
         assert int(code) == fails, f"{command}\n{printed}"
-        lines = iter(line.strip() for line in printed.replace("(Pdb) ", "").splitlines())
-        for line in shown:
-            pattern = re.compile(".*".join(map(re.escape, _VARIES.split(line.strip()))))
-            assert any(map(pattern.fullmatch, lines)), f"{command}\nlacks {line!r}\n{printed}"
+        require_shown(command, shown, printed)
+
+
+def require_shown(command, shown, printed):
+    lines = iter(line.strip() for line in printed.replace("(Pdb) ", "").splitlines())
+    for line in shown:
+        pattern = re.compile(".*".join(map(re.escape, _VARIES.split(line.strip()))))
+        assert any(map(pattern.fullmatch, lines)), f"{command}\nlacks {line!r}\n{printed}"

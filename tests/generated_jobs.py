@@ -112,7 +112,7 @@ def meaning(words):
         "programs": {role: options[role].partition(f" {role[1:]} ")[2] for role in roles if role in options},
         "partitioner": options.get("-partitioner"),
         "inputs": [re.sub(r".*/(step-\d)$|.*", r"\1", value, count=1) for option, value in pairs if option == "-input"],
-        "cmdenv": [value for option, value in pairs if option == "-cmdenv" and not value.startswith("HDEV_")],
+        "cmdenv": [value for option, value in pairs if option == "-cmdenv" and not re.match("HDEV_|TZ=|LANG=", value)],
     }
 
 

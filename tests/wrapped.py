@@ -81,9 +81,9 @@ class Wrapper:
 
     def shorten_the_wait(self, seconds):
         """How long a background process may hold stdout. The real ten seconds would slow the tests."""
-        for script in (self.folder / "hdev_task.py", self.folder / "hdev_launcher/stdout.py"):
-            before, after = script.read_text().split("LINGER_SECONDS = 10\n")
-            script.write_text(f"{before}LINGER_SECONDS = {seconds}\n{after}")
+        script = self.folder / "hdev_supervisor/stdout.py"
+        before, after = script.read_text().split("LINGER_SECONDS = 10\n")
+        script.write_text(f"{before}LINGER_SECONDS = {seconds}\n{after}")
 
     def __enter__(self):
         return self

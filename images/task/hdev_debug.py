@@ -14,9 +14,9 @@ import threading
 from itertools import islice
 from pathlib import Path
 
-from hdev_launcher.processes import children, kill
-from hdev_launcher.stderr import reporter_prefix
 from hdev_supervisor.kept_task import load_words
+from hdev_supervisor.processes import children, kill
+from hdev_supervisor.stderr import reporter_prefix
 from hdev_supervisor.supervisor import wait_until_hdev_ends
 
 HERE = Path(__file__).parent

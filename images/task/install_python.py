@@ -2,8 +2,8 @@
 
 Usage: install_python.py FOLDER VERSION EXECUTABLE [SPARK]
 
-The folder gets Maven if EXECUTABLE is `mvn`, Python if EXECUTABLE lies in the folder, a part of Spark if the folder's
-name says so, and else the job's packages. SPARK is the user base that has PySpark for this Python.
+The folder gets Maven if EXECUTABLE is `mvn`, Python if EXECUTABLE lies in the folder, a part of Spark or of an export
+if the folder's name says so, and else the job's packages. SPARK is the user base that has PySpark for this Python.
 
 It ends as soon as its stdin does, which hdev holds open.
 """
@@ -26,19 +26,31 @@ def pip(executable: str, *words: str) -> int:
     return subprocess.call(command, stdin=subprocess.DEVNULL)
 
 
-def install_from_conda(folder: Path, wanted: list[str], with_dependencies: bool) -> int:
+def install_from_conda(folder: Path, wanted: list[str], with_dependencies: bool, platform: str = "") -> int:
+    """Installs conda-forge's packages for this machine, or for any Linux of another `platform`."""
     if pip(sys.executable, "--quiet", "--target=/tmp/tools", "py-rattler==0.30.0"):
         return 1
     sys.path.insert(0, "/tmp/tools")
     import rattler
     from rattler.exceptions import SolverError
+    from rattler.package.build_string import BuildString
 
     async def solve_and_install() -> None:
-        records = await rattler.solve(["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect())
+        if platform:  # The oldest C library that conda-forge supports.
+            anywhere = [
+                rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), BuildString("0"))
+                for name, version in (("__glibc", "2.17"), ("__unix", "0"))
+            ]
+            machine = {"platforms": [platform, "noarch"], "virtual_packages": anywhere}
+        else:
+            machine = {"virtual_packages": rattler.VirtualPackage.detect()}
+        records = await rattler.solve(["conda-forge"], wanted, **machine)
         records = [
             record for record in records if with_dependencies or record.name.normalized == folder.name.split("-")[0]
         ]
-        await rattler.install(records, folder, show_progress=False)
+        await rattler.install(
+            records, folder, platform=rattler.Platform(platform) if platform else None, show_progress=False
+        )
 
     try:
         asyncio.run(solve_and_install())
@@ -86,6 +98,10 @@ def fetch(folder: Path, version: str, executable: str, spark: str | None) -> int
         return install_from_conda(folder, [f"maven {version}.*"], with_dependencies=False)
     if Path(executable).is_relative_to(folder):
         return install_interpreter(folder, version, executable)
+    if folder.name.startswith("export-"):
+        import install_for_export
+
+        return install_for_export.install(folder, executable, install_from_conda)
     if folder.name.startswith("spark-"):
         import install_spark
 

@@ -207,7 +207,16 @@ class Workspace:
         return verdict
 
     def export(
-        self, job: PathLike, folder: PathLike, *, check: bool = False, **options: Unpack[JobOptions]
+        self,
+        job: PathLike,
+        folder: PathLike,
+        *,
+        check: bool = False,
+        packages: bool = True,
+        with_python: bool = False,
+        target_python: str | None = None,
+        target_platform: str | None = None,
+        **options: Unpack[JobOptions],
     ) -> "Export":
         """Writes a folder whose run.sh runs the job on any Hadoop cluster. Runs no task unless `check` is true."""
         from hdev.runs.export import exporting
@@ -223,7 +232,8 @@ class Workspace:
                 from hdev.runs.check import checker
 
                 checker.require_sound(self._connection, job, chosen, plan)
-            written = exporting.write(plan, session.scratch, destination, self._engine.listener)
+            python = exporting.PythonOptions(target_python, target_platform, packages, with_python)
+            written = exporting.write(plan, python, session, destination)
         if not check:
             self._engine.listener(Note("No task was run. `hdev check` finds the bugs that only a big cluster shows."))
         return written

@@ -14,7 +14,7 @@ from hdev.cli import insight_display
 from hdev.cli import job_flags as flags
 from hdev.cli.common import Invocation, Json, command, failure_summary
 from hdev.cli.display import Display
-from hdev.cli.subjects import JobCommand
+from hdev.cli.subjects import FOR_EXPORTS, JobCommand
 from hdev.errors import Unprintable
 from hdev.model import wording
 from hdev.spec.options import RUNNING, CheckOptions, JobOptions, RunOptions
@@ -27,6 +27,10 @@ Run = Annotated[
 
 def _running(name: str, help: str, metavar: str | None = None) -> Any:
     return typer.Option(name, help=help, metavar=metavar, rich_help_panel=RUNNING)
+
+
+def _for_workers(name: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, help=help, metavar=metavar, rich_help_panel=FOR_EXPORTS)
 
 
 @command()
@@ -253,13 +257,30 @@ def export(
     args: flags.Arguments = None,
     check: Annotated[bool, _running("--check", "First run `hdev check`, and stop at a finding.")] = False,
     no_check: Annotated[bool, _running("--no-check", "Run no task. This is the default.")] = False,
+    no_packages: Annotated[bool, _for_workers("--no-packages", "Leave the job's packages out.")] = False,
+    with_python: Annotated[bool, _for_workers("--with-python", "Carry Python too, so the workers need none.")] = False,
+    target_python: Annotated[
+        str | None, _for_workers("--target-python", "The workers' Python. Default: the job's.", "VERSION")
+    ] = None,
+    target_platform: Annotated[
+        str | None, _for_workers("--target-platform", "linux/amd64, which is the default, or linux/arm64.", "PLATFORM")
+    ] = None,
     **typed: Any,
 ) -> None:
     """Write a folder that runs the job on any Hadoop cluster."""
     (job, folder), options = flags.request(call, {"JOB": job, "DIR": dir}, args, typed)
     if check and no_check:
         raise hdev.UsageError("--check and --no-check contradict each other.", "Give only one of them.")
-    done = call.cluster().export(job, folder, check=check, **options)
+    done = call.cluster().export(
+        job,
+        folder,
+        check=check,
+        packages=not no_packages,
+        with_python=with_python,
+        target_python=target_python,
+        target_platform=target_platform,
+        **options,
+    )
     sections = {
         f"Packed in {done.folder}:": done.packed,
         "Variables written into run.sh:": done.variables,
@@ -270,4 +291,4 @@ def export(
     for title, items in sections.items():
         if items:
             call.display.lines([title, *(f"  {wording.visible(item, 1000)}" for item in items)])
-    call.display.say(f"On the cluster, type: {shlex.quote(str(done.folder / 'run.sh'))} INPUT OUTPUT")
+    call.display.say(f"On the cluster, type: {shlex.quote(str(done.folder / 'run.sh'))} {done.usage}")

@@ -16,6 +16,7 @@ COMMANDS = {
     "Images and disk": "build df clean",
     "Underneath": "exec compose",
 }
+FOR_EXPORTS = "The other cluster's workers"
 _SECTIONS = (
     "Arguments",
     options.DATA,
@@ -23,6 +24,7 @@ _SECTIONS = (
     options.FOR_TASKS,
     options.CLASSES,
     options.INSIDE,
+    FOR_EXPORTS,
     options.RUNNING,
     "General",
 )

@@ -42,7 +42,7 @@ def install(
     saved = cache_folder() / installer.image_tag.rpartition("-")[2] / f"{folder}.tar"
     request: dict[str, bytes | Path] = {**files, "pip.conf": host_network.pip_settings().encode()}
     request |= {"saved.tar": saved} if saved.is_file() else {}
-    listener, lines = installer.engine.listener, []
+    listener, lines, lacking = installer.engine.listener, [], ""
     with installer.started("install_python.py", [f"{ROOT}/{folder}", *arguments], request) as process:
         for raw in process.stdout:
             line = raw.decode(errors="replace").rstrip()
@@ -52,10 +52,14 @@ def install(
             elif line == "hdev: fetched":
                 installer.save(f"{ROOT}/{folder}", saved)
                 process.stdin.close()
+            elif line.startswith("hdev: no wheel "):
+                lacking = line.removeprefix("hdev: no wheel ")
             elif line.startswith("hdev: downloaded "):
                 listener(Progress("download", *map(int, line.split()[2:])))
             elif line.startswith(("Collecting ", "Building wheel for")):
                 listener(Activity(host_network.without_passwords(line)))
+    if lacking:
+        raise UsageError(f"hdev cannot fetch {title}: there is no such wheel of {lacking}.", cure)
     if process.returncode == _BAD_REQUEST:
         raise UsageError(*failure(f"Installing {title} failed", "\n".join(lines), cure).args)
     if process.returncode:

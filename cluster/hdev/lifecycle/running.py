@@ -112,15 +112,15 @@ class RunningCluster:
         return deaths.killed(self.engine, self.state.named(role.name).container or "", process)
 
     def provide_python(self, python: Python, runner: Runner | None = None) -> None:
-        pythons.provide(self._installer, python, runner)
+        pythons.provide(self.installer, python, runner)
 
     def build_with_maven(self, request: MavenRequest) -> Finished:
         from hdev.lifecycle import maven
 
-        return maven.build(self._installer, request)
+        return maven.build(self.installer, request)
 
     @property
-    def _installer(self) -> Installer:
+    def installer(self) -> Installer:
         return Installer(self.engine, self.project, self.state.id, self.layout.image_tag)
 
     def open_driver_session(self, tag: str) -> AbstractContextManager[NodeSession]:

@@ -62,7 +62,11 @@ class StepOutput(Value, frozen=True, tag="step"):
         return f"@{self.step}"
 
 
-class JobInput(Value, frozen=True, tag="job input"):
+class JobInput(Value, frozen=True, tag="job input", omit_defaults=True):
+    """The job's input. In an export, a `number` other than 0 stands for just one INPUT of run.sh."""
+
+    number: int = 0
+
     def __str__(self) -> str:
         return "@input"
 

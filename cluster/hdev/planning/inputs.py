@@ -24,11 +24,12 @@ from hdev.planning import data_sets
 from hdev.planning.finding import Finder
 from hdev.spec.job import Job
 from hdev.spec.options import RunOptions, Text, listed
-from hdev.spec.plan import Input, LocalInput, PlannedStep
+from hdev.spec.plan import Input, LocalInput, PlannedStep, StepInput
 from hdev.steps.kind import PlanContext
 from hdev.storage import index
 
 Resolved = dict[Source, Sequence[Input]]
+_MOST_NUMBERED = 1000
 
 
 class Resolver:
@@ -77,14 +78,22 @@ class Resolver:
                     "Give --input PATH, or --input hdfs:PATH for what was put, or `input` in job.toml.",
                 )
 
-    def for_export(self, options: RunOptions) -> Resolved:
+    def for_export(self, options: RunOptions) -> Mapping[Source, Sequence[StepInput]]:
         """Returns only the local inputs of single steps, since those are copied into the export."""
         if typed := listed(options.get("input")):
             self._context.listener(Note("The input is left out of the export: run.sh takes an HDFS path for it."))
         self.local_data += [s for s in [*map(sources.place, typed), *self._job.input] if isinstance(s, Local)]
         resolved: Resolved = {s: [self._find(s, str(s))] for s in self._of_steps if isinstance(s, Local)}
         self._announce(resolved.values())
-        return resolved
+        # A step that names single inputs decides how many run.sh takes.
+        readers = ((step, self._job.inputs_of(number)) for number, step in enumerate(self._job.steps))
+        counts = [
+            max(step.input_numbers()) - len(inputs) + 1
+            for step, inputs in readers
+            if step.input_numbers() and JobInput() in inputs
+        ]
+        numbered = [JobInput(number) for number in range(1, min(max([1, *counts]), _MOST_NUMBERED) + 1)]
+        return {**resolved, JobInput(): numbered} if counts else {**resolved}
 
     def _named(self, options: RunOptions) -> dict[Local | Hdfs, str]:
         """Returns what `--input`, `text` or job.toml names, each with its label. Stdin and text become files."""

@@ -10,7 +10,8 @@ from hdev.errors import UsageError
 from hdev.files.scratch import Scratch
 from hdev.lifecycle.running import RunningCluster
 from hdev.loading import locating
-from hdev.model.node import Node, NodeSession
+from hdev.model.maven import MavenRequest
+from hdev.model.node import Finished, Node, NodeSession
 from hdev.model.sources import Hdfs
 from hdev.project import settings
 from hdev.runs.connection import Connection
@@ -84,6 +85,9 @@ class Session(ExitStack):
             syntax.check_on_cluster(code, self.run_folder)
             self._has_python = True
         return self.run_folder
+
+    def build_with_maven(self, request: MavenRequest) -> Finished:
+        return self.cluster.build_with_maven(request)
 
     @contextmanager
     def placement(self, plan: Plan, run_id: str) -> Iterator[Placement]:

@@ -69,6 +69,10 @@ class StepSpec:
         """Returns False for a step that reads an input only if the user names one."""
         return True
 
+    def input_numbers(self) -> set[int]:
+        """Returns the numbers by which the step names single inputs, as in @input2."""
+        return set()
+
     def build_folders(self) -> tuple[list[Path], list[Path]]:
         """Returns the local folders that the step's build reads, and those that hold the output of earlier builds."""
         return [], []

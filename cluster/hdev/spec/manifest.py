@@ -15,6 +15,7 @@ MOST_BYTES = 100_000_000
 MOST_FILES = 10_000
 LITTER = "is a backup, or a file that a tool left behind"
 INPUT = "input"
+EXPORT_MARK = "`hdev export` wrote this folder"
 DATA = "is the job's input or output"
 
 
@@ -145,10 +146,13 @@ def _reason_to_leave(path: Path, folder: Path, data: Collection[Path], is_folder
 
 def _is_export(path: Path, names: Collection[str]) -> bool:
     """Returns whether `hdev export` wrote the folder. The user may have edited run.sh since."""
-    return all(name in names for name in ("run.sh", "ship")) and (
-        "old-property-names.txt" in names
-        or any(os.path.isfile(path / "ship" / helper) for helper in ("hdev_task.py", "JobDriver.java"))
-    )
+    if "run.sh" not in names:
+        return False
+    if os.path.isfile(path / "README.md"):
+        with reading(path / "README.md"), (path / "README.md").open("rb") as readme:
+            if EXPORT_MARK.encode() in readme.read(1000):
+                return True
+    return any(os.path.isfile(path / "ship" / helper) for helper in ("hdev_task.py", "JobDriver.java"))
 
 
 def _ignore_rules(folder: Path) -> Callable[[str], bool]:

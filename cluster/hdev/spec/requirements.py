@@ -1,6 +1,7 @@
 """Reads a job's requirements.txt, and gathers the files that it refers to."""
 
 import os
+import posixpath
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -56,6 +57,18 @@ def _path_in_job(target: str, listing: Path, folder: Path) -> Path:
     if not path.exists() or not path.is_relative_to(folder):
         raise UsageError(f"{listing} refers to {target}, which is not in the job's folder.", "Copy it there.")
     return path
+
+
+def listings(files: Mapping[str, bytes]) -> list[str]:
+    """Returns the names of the requirements files among the files that `gather` has returned."""
+    names = ["requirements.txt"] if files else []
+    for name in names:
+        nested = re.findall(
+            r"(?m)^\s*(?:-[rc]|--requirement|--constraint)[ =]*[\"']?([^\"'#\r\n]+)", text_of(files[name])
+        )
+        paths = (posixpath.normpath(posixpath.join(posixpath.dirname(name), path.strip())) for path in nested)
+        names += [path for path in dict.fromkeys(paths) if path in files and path not in names]
+    return names
 
 
 def requirement_lines(files: Mapping[str, bytes]) -> list[str]:

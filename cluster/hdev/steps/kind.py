@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from hdev.detect.discovery import Scripts
 from hdev.errors import HdevError
@@ -123,6 +123,8 @@ class StepKind(ABC, Generic[Spec, Step]):
     keys: tuple[str, ...] = ()
     endings: tuple[str, ...] = ()
     has_deploy_modes = False
+    # The variables that make a step on another cluster behave as on hdev's, unless the job sets them itself.
+    export_variables: ClassVar[Mapping[str, str]] = {"TZ": "UTC", "LANG": "C.UTF-8"}
 
     # Recognising
 

@@ -51,7 +51,7 @@ class Contexts:
             self._told.add(text)
             step_folder.tell("note", text)
 
-    def _create(self, original: Callable[..., None], arguments: on_yarn.Arguments) -> None:
+    def _create(self, original: Callable[..., None], arguments: dict[str, Any]) -> None:
         conf, context, is_first = arguments["conf"], arguments["self"], not SparkContext._gateway
         self._restore_variables()
         if is_first and self._request["is_in_cluster"] and conf.contains("spark.driver.memory"):
@@ -66,7 +66,7 @@ class Contexts:
         self._recorder = stages.Recorder(SparkContext._jvm, context._jsc.sc())
         step_folder.tell("application", context.applicationId)
 
-    def _use_lease(self, answer: dict[str, Any], arguments: on_yarn.Arguments, is_first: bool) -> None:
+    def _use_lease(self, answer: dict[str, Any], arguments: dict[str, Any], is_first: bool) -> None:
         conf, java = arguments["conf"], SparkContext._jvm
         if conf.get("spark.app.name") == "pyspark-shell":  # The name that `spark-submit` gives a JVM without a script.
             conf.setAppName(self._request["conf"]["spark.app.name"])
@@ -155,7 +155,7 @@ class Contexts:
             self._lease.ask({"done": True})
 
 
-def _as_settings(arguments: on_yarn.Arguments) -> dict[str, str]:
+def _as_settings(arguments: dict[str, Any]) -> dict[str, str]:
     """Returns the settings for which the other arguments of a SparkContext stand."""
     variables = {
         f"spark.executorEnv.{name}": str(value) for name, value in (arguments.get("environment") or {}).items()

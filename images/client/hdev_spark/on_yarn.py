@@ -19,10 +19,9 @@ from pyspark import SparkConf, SparkContext, SparkFiles
 
 # Scripts for local mode set these to localhost, where no executor would find the driver.
 _ADDRESSES = ("spark.driver.host", "spark.driver.bindAddress")
-Arguments = dict[str, Any]
 
 
-def intercept(tell: Callable[[str], None], create: Callable[[Callable[..., None], Arguments], None]) -> None:
+def intercept(tell: Callable[[str], None], create: Callable[[Callable[..., None], dict[str, Any]], None]) -> None:
     """Has each new SparkContext made by `create`, which gets PySpark's own constructor and the arguments for YARN."""
     original = SparkContext.__init__
 

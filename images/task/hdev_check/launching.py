@@ -6,8 +6,8 @@ import select
 import signal
 from pathlib import Path
 
-from hdev_launcher.spawning import PR_SET_PDEATHSIG, load_prctl
 from hdev_supervisor.idleness import cpu_use
+from hdev_supervisor.spawning import PR_SET_PDEATHSIG, load_prctl
 from hdev_supervisor.supervisor import Supervisor
 
 HUNG, TOO_MUCH = -1, -2

@@ -3,5 +3,6 @@
 Usage: hdev_task.py ROLE [--env=NAME=VALUE] [--link=SHIPPED/NAME] [--utf8] PROGRAM [ARGUMENT...]
 
 Each word is percent-encoded, and a lone % is the empty word. The program `python` is the job's interpreter.
-`hdev export` joins the modules of the launcher into the one file hdev_task.py, so they share one set of names.
 """
+
+# `hdev export` joins these modules into one file, so they share one set of names.

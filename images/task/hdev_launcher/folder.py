@@ -1,13 +1,15 @@
 """The script's working folder, which is a private copy of the job with links to the side files."""
 
-import errno
 import os
 
-from .spawning import run_tool
-from .system import percent_decode, write_file
+from .words import percent_decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
 
 
-def make_folder(work, links):  # type: (str, list[str]) -> list[str]
+def make_folder(work, links, run_tool):  # type: (str, list[str], Callable[..., object]) -> list[str]
     """Fill the folder `work`, and return the names that the side files have in the container's own folder."""
     linked = [link.partition("/")[0] for link in links]
     os.mkdir(work)
@@ -28,12 +30,3 @@ def make_folder(work, links):  # type: (str, list[str]) -> list[str]
                 os.symlink(os.path.realpath(name), os.path.join(work, name))
                 linked.append(name)
     return linked
-
-
-def disk_is_full(work):  # type: (str) -> bool
-    """Return whether the kernel refuses a small file in the script's TMPDIR for lack of room."""
-    try:
-        write_file("%s.tmp/hdev-room-%d" % (work, os.getpid()), os.urandom(1 << 16))
-    except EnvironmentError as error:
-        return error.errno in (errno.ENOSPC, errno.EDQUOT)
-    return False

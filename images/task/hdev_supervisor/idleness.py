@@ -2,9 +2,9 @@
 
 import time
 
-from hdev_launcher.processes import HAS_PROC, descendants, ps_rows, read_threads
-from hdev_launcher.stdout import stdout_is_full
-from hdev_launcher.system import can_read, read_file, seconds_since
+from .processes import HAS_PROC, descendants, ps_rows, read_threads
+from .stdout import stdout_is_full
+from .system import can_read, read_file, seconds_since
 
 
 class IdleClock:

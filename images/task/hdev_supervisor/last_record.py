@@ -7,9 +7,8 @@ import zlib
 from mmap import ACCESS_READ, mmap
 from typing import Any
 
-from hdev_launcher.system import read_file
-
 from .stdin_copy import CopiedStdin
+from .system import read_file
 
 LONGEST_RECORD = 1 << 16
 _CHUNK = 1 << 22

@@ -3,8 +3,8 @@
 import os
 from _json import encode_basestring_ascii
 
-from hdev_launcher.stderr import Stderr
-from hdev_launcher.system import ignoring_errors, write_all, write_file
+from .stderr import Stderr
+from .system import ignoring_errors, write_all, write_file
 
 
 class LoggedStderr(Stderr):

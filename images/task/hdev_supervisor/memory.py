@@ -2,8 +2,8 @@
 
 import time
 
-from hdev_launcher.processes import descendants, sum_rows
-from hdev_launcher.system import read_file
+from .processes import descendants, sum_rows
+from .system import read_file
 
 
 class MemoryLimit:

@@ -2,8 +2,8 @@
 
 import os
 
-from hdev_launcher.stdin import Stdin
-from hdev_launcher.system import write_all
+from .stdin import Stdin
+from .system import write_all
 
 
 class CopiedStdin(Stdin):

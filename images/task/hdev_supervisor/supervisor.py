@@ -1,4 +1,4 @@
-"""Runs a script as the launcher does, and tells hdev about it.
+"""Runs a script, and tells hdev about it.
 
 The folder HDEV_TASK_LOGS gets the script's stderr as TIME.TASK.ROLE.log (or .failed), and the task's report as .json.
 The folder HDEV_KEPT gets what `hdev debug` needs of a failed task, and HDEV_SHOWN gets the records for `--show`.
@@ -7,14 +7,13 @@ The folder HDEV_KEPT gets what `hdev debug` needs of a failed task, and HDEV_SHO
 import os
 import time
 
-from hdev_launcher.launcher import Launcher
-from hdev_launcher.outcomes import Outcome
-from hdev_launcher.system import ignoring_errors, read_file
-
 from .idleness import IdleClock
 from .log_files import LoggedStderr, write_report
 from .memory import MemoryLimit
+from .outcomes import Outcome
+from .script_run import ScriptRun
 from .stdin_copy import CopiedStdin
+from .system import ignoring_errors, read_file
 
 # The folder that has this package and inside/.
 HELPERS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -31,7 +30,7 @@ def wait_until_hdev_ends() -> None:
         time.sleep(0.25)
 
 
-class Supervisor(Launcher):
+class Supervisor(ScriptRun):
     stdin: CopiedStdin
     stderr: LoggedStderr
 

@@ -36,7 +36,7 @@ def test_a_dry_run_prints_one_command_for_each_step(cli):
 
 def test_export_lists_what_it_packed_and_writes_a_sound_script(cli):
     cli.write({"job/requirements.txt": "numpy  # fast\n", "job/.env": "x", "job/input/a": ""})
-    listing = cli("export", "job", "out", "-D", "a=$(boom) 'x'", "--files", "a.txt#b", "--no-check").stdout
+    listing = cli("export", "job", "out", "-D", "a=$(boom) 'x'", "--files", "a.txt#b", "--no-packages").stdout
     assert all(word in listing for word in ("job/mapper.py", "ship/side-1-a.txt", "Python 3.11", "numpy\n"))
     assert ".env" not in listing
     assert "job/input" not in listing

@@ -48,7 +48,11 @@ def test_a_keyword_of_the_wrong_kind_is_an_hdev_error(cli, options, message):
     [
         ("run", RunOptions, {"--dry-run", "--json", "--watch"}),
         ("check", CheckOptions, {"--json", "--seed"}),
-        ("export", JobOptions, {"--check", "--no-check"}),
+        (
+            "export",
+            JobOptions,
+            {"--check", "--no-check", "--no-packages", "--with-python", "--target-python", "--target-platform"},
+        ),
     ],
 )
 def test_a_commands_flags_come_from_the_declarations_of_its_keywords(command, keywords, own_flags):

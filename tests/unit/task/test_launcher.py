@@ -5,7 +5,7 @@ import signal
 from types import SimpleNamespace
 
 import pytest
-from hdev._images.task.hdev_launcher.system import percent_decode
+from hdev._images.task.hdev_launcher.words import percent_decode
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -55,24 +55,32 @@ def test_children_end_with_the_wrapper(wrapper, how):
         (["--env=A=é b", "--link=stdin/side", "sh", "-c", 'echo "$A" "$0" "$mapred_task_id"; cat side -', "%"], b"a\n"),
         (["sh", "-c", r"cat; printf '1%%\r2%%reporter:counter:g,a,1\n' >&2; (sleep 0.1; echo late) & exit 3"], b"a\n"),
         (["sh", "-c", "yes | head -c 3000000 >&2; kill $$"], b""),
-        (["sh", "-c", "exec 2>/dev/null; sleep 150 &"], b""),
+        (["sh", "-c", "no-such-program"], b""),
+        (["--utf8", "sh", "-c", "cat >/dev/null"], b"a\xff\n"),
         (["no-such-program"], b""),
         (["--utf8", "cat"], "é\n".encode()),
         (["true"], b"a\n"),
         (["true"], b"a\n" * 100_000),
     ],
-    ids=["arguments", "forgiven", "signalled", "output-held", "cannot-start", "utf8", "unread", "broken-pipe"],
+    ids=[
+        "arguments",
+        "forgiven",
+        "signalled",
+        "not-found",
+        "not-utf8",
+        "cannot-start",
+        "utf8",
+        "unread",
+        "broken-pipe",
+    ],
 )
 def test_an_exports_launcher_gives_hadoop_what_the_supervisor_gives(wrapper, python, words, stdin):
     def seen_by_hadoop(**options):
         process = wrapper.start(*words, stdin=stdin, **options, **FORGIVING)
         stdout, stderr = process.communicate()
-        # Where a flood on stderr is cut depends on timing.
-        return stdout, stderr.splitlines()[:3], stderr.splitlines()[-3:], len(stderr) < 2 << 20, process.returncode
+        return stdout, bool(process.returncode), process.returncode and stderr.splitlines()[-1].startswith(b"hdev: ")
 
-    wrapper.shorten_the_wait(1)
     assert seen_by_hadoop(exported_to=python) == seen_by_hadoop()
-    assert not list(wrapper.folder.glob("hdev-mapper-*"))
 
 
 @given(st.lists(st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]))))

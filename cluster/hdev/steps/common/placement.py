@@ -37,6 +37,8 @@ class Target:
     tuning: Mapping[str, str] = field(default_factory=dict)
     # An export's user may add -D options, and so change a number of reducers that is only a default.
     takes_more_properties: bool = False
+    # The URIs of the archives that have an export's Python.
+    archives: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,10 @@ def marks_in(words: Sequence[str]) -> list[str]:
     return [match["mark"] for match in map(PATH_WORD.fullmatch, words) if match]
 
 
+def input_numbers(words: Sequence[str]) -> set[int]:
+    return {int(number) for mark in marks_in(words) if (number := mark.removeprefix("@input")).isdigit()}
+
+
 def require_clear_marks(step: PlannedStep, words: Sequence[str], program: str) -> None:
     """Refuses an @input or @output that hdev would not replace, or that names no input of the step."""
     for word in words:

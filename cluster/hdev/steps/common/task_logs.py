@@ -40,7 +40,7 @@ class Reading(msgspec.Struct, frozen=True):
 
 
 class ScriptReport(msgspec.Struct, frozen=True):
-    """A script's state. images/task/hdev_launcher/launcher.py makes the outcomes. `detail` is for people only."""
+    """A script's state. images/task/hdev_supervisor/script_run.py makes the outcomes. `detail` is for people only."""
 
     outcome: str
     input: str

@@ -116,10 +116,9 @@ class DriverKind(StepKind[DriverSpec, DriverStep]):
         running.run(step, command, context)
 
     def export(self, step: DriverStep, script: ExportScript) -> ExportedStep:
-        raise UsageError(
-            f"{step.label} is a driver, which launches its jobs by itself and so needs no run.sh of hdev's.",
-            "Copy the job's folder to the other cluster, and type the driver's command there.",
-        )
+        from hdev.steps.driver import exporting
+
+        return exporting.export(step, script)
 
 
 def _launching_text(program: Program, folder: Path, names: Mapping[str, int]) -> str:

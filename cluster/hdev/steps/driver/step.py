@@ -14,7 +14,7 @@ from hdev.model.sources import Local
 from hdev.spec.commands import Program
 from hdev.spec.job import StepSpec
 from hdev.spec.plan import Attachment, Code, PlannedStep
-from hdev.steps.common.programs import marks_in
+from hdev.steps.common.programs import input_numbers, marks_in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +34,9 @@ class DriverSpec(StepSpec):
 
     def reads_input(self) -> bool:
         return any(mark != "@output" for mark in marks_in(self.program.words))
+
+    def input_numbers(self) -> set[int]:
+        return input_numbers(self.program.words)
 
     def with_arguments(self, arguments: Sequence[str]) -> Self:
         program = dataclasses.replace(self.program, words=(*self.program.words, *arguments))

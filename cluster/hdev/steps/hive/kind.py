@@ -16,11 +16,10 @@ from hdev.spec.plan import Attachment
 from hdev.steps.common.capacity import Capacity
 from hdev.steps.common.export_script import ExportedStep, ExportScript
 from hdev.steps.common.placement import Placement
-from hdev.steps.hive.step import HiveSpec, HiveStep
+from hdev.steps.hive.step import PATH_VARIABLE, HiveSpec, HiveStep
 from hdev.steps.kind import Fields, Keys, Rival, RunContext, StepKind
 
 _KEYS_OF_OTHER_KINDS = (*STREAMING_KEYS, "reducers", "jar", "main", "mrjob", "driver", "spark")
-_PATH_VARIABLE = re.compile(r"\$\{(?:hivevar:)?(input\d*|output)\}")
 
 
 class HiveKind(StepKind[HiveSpec, HiveStep]):
@@ -65,13 +64,13 @@ class HiveKind(StepKind[HiveSpec, HiveStep]):
         text = re.sub(r"(?m)^\s*--.*", "", scripts.read(folder / script))
         # The script itself or --hivevar may give such a variable another meaning.
         taken = {*table.hivevar, *re.findall(r"(?i)\bset\s+hivevar:(\w+)\s*=", text)}
-        used = set(_PATH_VARIABLE.findall(" ".join([text, *table.hivevar.values()]))) - taken
+        used = set(PATH_VARIABLE.findall(" ".join([text, *table.hivevar.values()]))) - taken
         named = dict.fromkeys(str(script.parent / name) for name in re.findall(r"[\w./-]+\.py\b", text))
         return HiveSpec(
             **shared,
             script=str(script),
             variables=table.hivevar,
-            names_input=bool(used - {"output"}),
+            input_variables=frozenset(used - {"output"}),
             python_files=tuple(name for name in named if name[0] not in "./" and (folder / name).is_file()),
         )
 
@@ -109,7 +108,6 @@ class HiveKind(StepKind[HiveSpec, HiveStep]):
         running.run(step, context)
 
     def export(self, step: HiveStep, script: ExportScript) -> ExportedStep:
-        raise UsageError(
-            f"hdev cannot export {step.script}, which is a Hive script.",
-            f"On the other cluster, type `hive -f {step.script}` with --hivevar for each variable.",
-        )
+        from hdev.steps.hive import exporting
+
+        return exporting.export(step, script)

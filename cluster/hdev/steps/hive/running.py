@@ -20,10 +20,9 @@ from hdev.sql.local_paths import LocalPaths
 from hdev.steps import step_output
 from hdev.steps.common import program_output, programs, run_folder
 from hdev.steps.common.placement import Placement
-from hdev.steps.hive.step import HiveStep
+from hdev.steps.hive.step import RESOURCE_KINDS, HiveStep
 from hdev.steps.kind import RunContext
 
-_RESOURCE_KINDS = {"files": "FILE", "archives": "ARCHIVE", "libjars": "JAR"}
 _COPY = "-copied-for-hive"
 _INVISIBLE_SEPARATOR = (
     "Hive has put the invisible character \\x01 between the output's columns. "
@@ -104,7 +103,7 @@ def _resources(step: HiveStep, folder: str, context: RunContext) -> list[tuple[s
             words = ["hadoop", "fs", "-get", literal(source.path)] if isinstance(source, Hdfs) else ["cp", "-RT", uri]
             if (done := context.run_folder.session.run([*words, target])).code:
                 raise JobFailed(f"The side file {side.name} could not be copied: {done.error_text[-1000:]}")
-            resources.append((_RESOURCE_KINDS[field_name], target))
+            resources.append((RESOURCE_KINDS[field_name], target))
     return resources
 
 

@@ -1,11 +1,17 @@
 """A Hive step, as a job declares it and as a plan settles it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+import msgspec
+
 from hdev.spec.job import StepSpec
 from hdev.spec.plan import PlannedStep
+
+RESOURCE_KINDS = {"files": "FILE", "archives": "ARCHIVE", "libjars": "JAR"}
+PATH_VARIABLE = re.compile(r"\$\{(?:hivevar:)?(input\d*|output)\}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,8 +22,8 @@ class HiveSpec(StepSpec):
 
     script: str
     variables: dict[str, str] = field(default_factory=dict)
-    # Whether the script has a variable for the input, and the job's Python files that the script names.
-    names_input: bool = False
+    # The script's variables for inputs, such as input2, and the job's Python files that the script names.
+    input_variables: frozenset[str] = frozenset()
     python_files: tuple[str, ...] = ()
 
     def own_files(self) -> list[str]:
@@ -27,7 +33,10 @@ class HiveSpec(StepSpec):
         return list(self.python_files)
 
     def reads_input(self) -> bool:
-        return self.names_input
+        return bool(self.input_variables)
+
+    def input_numbers(self) -> set[int]:
+        return {int(name.removeprefix("input")) for name in self.input_variables - {"input"}}
 
 
 class HiveStep(PlannedStep, frozen=True, tag="hive"):
@@ -47,7 +56,8 @@ class HiveStep(PlannedStep, frozen=True, tag="hive"):
         return [self.script, *(f"{name}={value}" for name, value in self.variables.items())]
 
     def with_words(self, change: Callable[[Sequence[str]], tuple[str, ...]]) -> Self:
-        return self
+        pairs = (change([f"--{name}={value}"])[0].partition("=") for name, value in self.variables.items())
+        return msgspec.structs.replace(self, variables={name[2:]: value for name, _, value in pairs})
 
     def reads_text(self) -> bool:
         return False

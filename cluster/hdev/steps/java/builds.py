@@ -1,4 +1,4 @@
-"""Refuses Java sources that need more than compiling against Hadoop: a build by Maven or Gradle, or resources."""
+"""Refuses Java sources that need more than compiling against Hadoop: a build by Gradle, or resources."""
 
 import os
 import re
@@ -6,16 +6,14 @@ import shlex
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from xml.etree import ElementTree
 
 from hdev.errors import UsageError
 from hdev.files.local_files import is_litter
 from hdev.model import tomlfile, wording
-from hdev.steps.java import main_classes, poms
+from hdev.steps.java import main_classes
 from hdev.steps.java.step import JavaProgram
 
 _BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
-_USUAL_SOURCES = r"(\$\{(project\.)?basedir\}/|\./)?src/main/java/?"
 # These groups are Hadoop's own jars, and libraries that only test or log.
 _HARMLESS_GROUP = re.compile(
     r"org\.apache\.(hadoop|mrunit|logging\.log4j)|jdk\.tools|junit|org\.(junit|mockito|hamcrest|slf4j)(\..*)?"
@@ -23,14 +21,7 @@ _HARMLESS_GROUP = re.compile(
 )
 _HARMLESS_RESOURCE = re.compile(r"log4j2?\.(properties|xml)|logback\.xml|META-INF/MANIFEST\.MF|(.*/)?\.(git|keep).*")
 
-# These sets hold all that a plain project may have. Anything else is refused.
-_PLAIN_PROJECT = {
-    *("modelVersion", "groupId", "artifactId", "version", "packaging", "name", "description", "url", "inceptionYear"),
-    *("organization", "licenses", "developers", "contributors", "scm", "issueManagement", "ciManagement", "reporting"),
-    *("repositories", "pluginRepositories", "distributionManagement", "prerequisites", "mailingLists"),
-    *("properties", "dependencies", "dependencyManagement", "build"),
-}
-_PLAIN_BUILD = {"finalName", "defaultGoal", "plugins", "pluginManagement", "testSourceDirectory", "testResources"}
+# These are all the words that a plain project may have. Anything else is refused.
 _PLAIN_GRADLE_WORDS = {
     *("plugins", "id", "apply", "plugin", "java", "application", "library", "idea", "eclipse", "group", "version"),
     *("description", "rootProject", "name", "repositories", "mavenCentral", "mavenLocal", "jcenter", "dependencies"),
@@ -43,9 +34,6 @@ _GRADLE_DEPENDENCY = re.compile(
     r"""\b(implementation|api|compile|runtime|runtimeOnly|compileOnly|test[A-Z]\w{0,30})[ (]{1,9}"""
     r"""(?:platform\()?(?:group *[:=] *)?["']([\w.-]+)(?::|["'], *name *[:=] *["'])([\w.-]+)[^"'\n]*["']"""
 )
-# An obstacle is a part of a build that hdev cannot imitate. Its text completes "a Maven project with ...".
-# This starts the obstacle for a library, which does not go into the project's own jar.
-_DEPENDENCY = "the dependency"
 
 _LOOKS_UP = {
     *("getResource", "getResourceAsStream", "getResources", "getSystemResource", "getSystemResourceAsStream"),
@@ -76,34 +64,18 @@ def build_files(folder: Path, program: JavaProgram) -> list[Path]:
 
 
 def require_plain(folder: Path, program: JavaProgram, libjars: Collection[str]) -> None:
-    """Refuses a project that needs its own build tool: Gradle in a run, and Maven too in an export."""
-    builds = build_files(folder, program)
-    is_ascii = all((folder / name).read_bytes().isascii() for name in program.sources)
-    compiled = {_coordinates(poms.read(build)) for build in builds if build.name == "pom.xml"}
-    obstacles: list[str] = []
+    """Refuses a Gradle project that needs Gradle itself. An obstacle completes "a Gradle project with ..."."""
+    builds, obstacles = build_files(folder, program), list[str]()
     for build in builds:
-        is_maven = build.name == "pom.xml"
-        obstacles += _in_pom(build, libjars, compiled, is_ascii) if is_maven else _in_gradle(build, libjars)
+        obstacles += ["sources that Maven builds"] if build.name == "pom.xml" else _in_gradle(build, libjars)
         if _has_resources(build.parent / "src" / "main" / "resources"):
             obstacles.append("resources in src/main/resources")
-    if not obstacles:
-        return
-    main_build = builds[0]
-    needs_jars = len(builds) > 1 or any(obstacle.startswith(_DEPENDENCY) for obstacle in obstacles)
-    if main_build.name == "pom.xml":
-        tool, subject, verb, commands = (
-            "Maven",
-            "An export",
-            "export",
-            _maven_commands(main_build, program.main, needs_jars),
+    if obstacles:
+        raise UsageError(
+            f"{wording.path(builds[0].parent)} is a Gradle project with {wording.some(dict.fromkeys(obstacles))}. "
+            "hdev only compiles .java files, so its result could differ from that of Gradle's build.",
+            f"Build the jar, and run it with your other options:\n{_gradle_commands(builds[0], program.main)}",
         )
-    else:
-        tool, subject, verb, commands = "Gradle", "hdev", "run", _gradle_commands(main_build, program.main)
-    raise UsageError(
-        f"{wording.path(main_build.parent)} is a {tool} project with {wording.some(dict.fromkeys(obstacles))}. "
-        f"{subject} only compiles .java files, so its result could differ from that of {tool}'s build.",
-        f"Build the jar, and {verb} it with your other options:\n{commands}",
-    )
 
 
 def _has_resources(folder: Path) -> bool:
@@ -115,56 +87,7 @@ def _libraries(group: str, artifact: str, libjars: Collection[str]) -> list[str]
     """Returns an obstacle, unless the dependency changes no result or the user gave it with --libjars."""
     is_given = any(re.fullmatch(rf"{re.escape(artifact)}(-\d.*)?\.jar", name) for name in libjars)
     is_harmless = _HARMLESS_GROUP.fullmatch(group) or is_given
-    return [] if is_harmless else [f"{_DEPENDENCY} {group}:{artifact}"]
-
-
-def _coordinates(element: ElementTree.Element) -> str:
-    return ":".join(element.findtext(tag, "") for tag in ("groupId", "artifactId", "version"))
-
-
-def _in_pom(path: Path, libjars: Collection[str], compiled: Collection[str], is_ascii: bool) -> Iterator[str]:
-    """Yields the obstacles in a pom.xml. `compiled` has the coordinates of the modules that hdev compiles too."""
-    project = poms.read(path)
-    for element in project:
-        is_other_packaging = element.tag == "packaging" and element.text != "jar"
-        if element.tag not in _PLAIN_PROJECT or is_other_packaging:
-            yield f"<{element.tag}>"
-    for dependency in project.iterfind("dependencies/dependency"):
-        if dependency.findtext("scope") not in ("test", "provided") and _coordinates(dependency) not in compiled:
-            yield from _libraries(dependency.findtext("groupId", ""), dependency.findtext("artifactId", ""), libjars)
-    for element in project.iterfind("build/*"):
-        is_usual = element.tag == "sourceDirectory" and re.fullmatch(_USUAL_SOURCES, element.text or "")
-        if element.tag not in _PLAIN_BUILD and not is_usual:
-            yield f"<{element.tag}>"
-    for plugin in project.iterfind("build//plugin"):
-        if not poms.is_plain(plugin):
-            yield f"settings of {plugin.findtext('artifactId')}"
-    encodings = (*project.iterfind("properties/project.build.sourceEncoding"), *project.iterfind(".//encoding"))
-    for encoding in () if is_ascii else encodings:
-        if not re.fullmatch(r"(?i)utf-?8|\$\{project\.build\.sourceEncoding\}", encoding.text or ""):
-            yield f"sources in {encoding.text}"
-
-
-def _maven_commands(pom: Path, main: str, needs_jars: bool) -> str:
-    project, chain = poms.read(pom), poms.with_aggregators(pom)
-    version = project.findtext("version") or project.findtext("parent/version")
-    name = project.findtext("build/finalName") or f"{project.findtext('artifactId')}-{version}"
-    target = wording.path(pom.parent) / "target"
-    jar = _quoted(target / f"{name}.jar") if "${" not in name else f"{_quoted(target)}/NAME.jar"
-    run = f"  hdev export {jar} DIR --main {_quoted(main)}"
-    # Maven 3.8 defaults to Java 5, which today's compilers refuse.
-    has_level = poms.read(chain[-1]).find("parent") is not None or any(
-        b"compiler" in path.read_bytes() for path in chain
-    )
-    level = "" if has_level else " -Dmaven.compiler.source=8 -Dmaven.compiler.target=8"
-    build = f"  mvn -f {_quoted(wording.path(chain[-1]))}{level} -DskipTests package"
-    copying = " dependency:copy-dependencies -DincludeScope=runtime -DexcludeGroupIds=org.apache.hadoop"
-    libraries = f"--libjars {_quoted(target / 'dependency')}"
-    if needs_jars:
-        return f"{build}{copying}\n{run} {libraries}"
-    if project.find("parent") is not None or project.find("profiles") is not None:
-        return f"{build}{copying}\n{run}\nIf Maven copied any dependencies, add {libraries}"
-    return f"{build}\n{run}"
+    return [] if is_harmless else [f"the dependency {group}:{artifact}"]
 
 
 def _in_gradle(build: Path, libjars: Collection[str]) -> Iterator[str]:

@@ -1,15 +1,27 @@
-"""A Java step's part of an export. run.sh compiles with the other cluster's own Java and Hadoop."""
+"""A Java step's part of an export. Maven builds here, and plain sources are compiled on the other cluster."""
 
+import io
+import zipfile
 from collections.abc import Sequence
+from pathlib import Path
 
-from hdev.errors import UsageError
 from hdev.hadoop import properties
 from hdev.model import bundled
 from hdev.spec.plan import StepInput
-from hdev.steps.common.export_script import ExportedStep, ExportScript, option_lines, shell_word, variable
-from hdev.steps.java import builds, driver_command
-from hdev.steps.java.step import JavaProgram, JavaStep
+from hdev.steps.common.export_script import (
+    ExportedStep,
+    ExportScript,
+    continued,
+    option_lines,
+    shell_word,
+    variable,
+    with_variables,
+)
+from hdev.steps.java import driver_command, maven
+from hdev.steps.java.step import JavaStep
 
+# A class file's version is this much more than the version of Java that the file needs.
+_CLASS_VERSION_OFFSET = 44
 # These sources keep to Java 8 and to the API of Hadoop 2.10.
 SOURCES = tuple(
     f"{name}.java"
@@ -18,22 +30,32 @@ SOURCES = tuple(
 
 
 def export(step: JavaStep, script: ExportScript) -> ExportedStep:
-    if step.maven:
-        if not step.sources:
-            raise UsageError(
-                f"An export only compiles .java files, and {step.label} has none.", "Export the built jar."
-            )
-        program = JavaProgram(step.main, sources=step.sources)
-        builds.require_plain(script.plan.code.folder, program, [side.name for side in step.libjars])
     sources = bundled.folder("images") / "java/src/main/java/hdev"
+    files: dict[str, bytes | None] = {f"ship/{name}": (sources / name).read_bytes() for name in SOURCES}
+    setup, java = [" ".join(["compile hdev-driver.jar ''", *SOURCES])], 8
+    if step.maven:
+        script.builder.run_folder.send_code()
+        jar = script.builder.run_folder.run(["cat", maven.build(step, script.builder)], {}).stdout
+        files[f"ship/{driver_command.built_jar(step)}"], java = jar, max(java, _needed_java(jar, step.main))
+        compiled = {name for other in script.plan.steps if other.name != step.name for name in other.own_files()}
+        built = (name for name in script.plan.code.manifest.sizes if name.endswith((".java", maven.POM)))
+        files |= dict.fromkeys(f"job/{name}" for name in built if name not in compiled)
+    elif step.sources:
+        setup.append(_compiling(step))
     return ExportedStep(
         commands=_commands(step, script),
-        setup=[" ".join(["compile hdev-driver.jar ''", *SOURCES]), *([_compiling(step)] if step.sources else [])],
-        files={name: (sources / name).read_bytes() for name in SOURCES},
-        needs=["Java, with javac and jar where run.sh is typed"],
-        settled=set(),
-        uses_work_folder=True,
+        setup=setup,
+        functions=Path(__file__).with_name("functions.sh"),
+        files=files,
+        needs=[f"Java {java} or later"],
+        client_needs=[f"javac and jar of Java {java} or later"],
+        runs_python=False,
     )
+
+
+def _needed_java(jar: bytes, main: str) -> int:
+    with zipfile.ZipFile(io.BytesIO(jar)) as opened:
+        return int.from_bytes(opened.read(f"{main.replace('.', '/')}.class")[6:8]) - _CLASS_VERSION_OFFSET
 
 
 def _compiling(step: JavaStep) -> str:
@@ -45,26 +67,17 @@ def _compiling(step: JavaStep) -> str:
 
 
 def _commands(step: JavaStep, script: ExportScript) -> list[str]:
-    """Returns the step's commands. The program writes to its own folder, and hdev.JobWaiter moves the result."""
-    commands, shipped, is_last = list[str](), variable("shipped"), script.is_last(step.name)
-    target = script.target(step, [], f"{shipped}/")
-    own_output = variable("steps") + (".java" if is_last else f"/_java/{step.name}") + "/output"
+    """Returns the step's commands. hdev.JobWaiter makes the output the folder that the program finished last."""
+    commands, shipped, output = list[str](), variable("shipped"), script.output(step.name)
+    target, joined = script.target(step, [], f"{shipped}/"), script.path_finder("as_one", commands)
 
     def as_one(inputs: Sequence[StepInput]) -> str:
-        paths = [path for source in inputs for path in target.globs(source)]
-        if len(paths) == 1:
-            return paths[0]
-        commands.append(f"inputs{len(commands)}=$(as_one {' '.join(map(shell_word, paths))})")
-        return variable(f"inputs{len(commands) - 1}")
+        return joined(script.paths(inputs))
 
-    generic, rest = driver_command.driver_arguments(step, target, shipped, own_output, as_one)
-    journal = driver_command.journal(step, shipped)
-    variables = {**driver_command.environment(step), driver_command.JOURNAL: journal}
+    generic, rest = driver_command.driver_arguments(step, target, shipped, output, as_one)
+    journal, hadoop = driver_command.journal(step, shipped), 'hadoop jar "$shipped/hdev-driver.jar"'
+    start = with_variables({**driver_command.environment(step), driver_command.JOURNAL: journal})
     fixed = [] if step.reducers is None else [f"-D {properties.REDUCES}={step.reducers}"]
-    start = " ".join(map(shell_word, ["env", *(f"{name}={value}" for name, value in variables.items())]))
-    start = f'(cd "$here/job" && {start} hadoop jar "$shipped/hdev-driver.jar" {driver_command.DRIVER}'
-    lines = [start, *option_lines(generic), '"$@"', *fixed, " ".join(map(shell_word, rest)) + ")"]
-    waiter = ['hadoop jar "$shipped/hdev-driver.jar"', driver_command.WAITER]
-    waiter += map(shell_word, [journal, own_output, script.output(step.name)])
-    # The waiter prints the names of the program's other folders, which are kept only for the last step.
-    return [*commands, " \\\n  ".join(lines), " ".join(waiter if is_last else [*waiter, ">/dev/null"])]
+    lines = [f"in_job_folder {start}", f"{hadoop} {driver_command.DRIVER}", *option_lines(generic), '"$@"', *fixed]
+    waiter = [hadoop, driver_command.WAITER, *map(shell_word, [journal, output])]
+    return [*commands, continued([*lines, " ".join(map(shell_word, rest))]), " ".join(waiter)]

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import ClassVar
 
 import msgspec
 
@@ -30,6 +31,8 @@ class JavaKind(StepKind[JavaSpec, JavaStep]):
     spec_type, step_type = JavaSpec, JavaStep
     # `jar` is a jar, a source file, or "." for the job's sources.
     keys = ("jar", "main")
+    # Before Java 18, the default charset follows the machine's locale.
+    export_variables: ClassVar[Mapping[str, str]] = {"TZ": "UTC", "JAVA_TOOL_OPTIONS": "-Dfile.encoding=UTF-8"}
     endings = (".java", ".jar")
 
     def job_folder(self, file: Path) -> Path | None:

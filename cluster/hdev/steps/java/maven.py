@@ -13,9 +13,9 @@ from hdev.model import wording
 from hdev.model.maven import PROJECT_FOLDER, MavenRequest
 from hdev.spec import manifest, packing
 from hdev.steps.common import run_folder
+from hdev.steps.common.export_script import Builder
 from hdev.steps.java import driver_command, poms
 from hdev.steps.java.step import JavaStep, MavenProject
-from hdev.steps.kind import RunContext
 
 POM = "pom.xml"
 # A larger file at the top of a module is data, unless a POM names it.
@@ -119,7 +119,8 @@ def main_class(folder: Path) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
-def build(step: JavaStep, context: RunContext) -> None:
+def build(step: JavaStep, context: Builder) -> str:
+    """Returns the path of the jar on the cluster."""
     assert step.maven
     project = Project(step.maven.pom)
     jar = f"{run_folder.shipped(context.run_folder.run_id)}/{driver_command.built_jar(step)}"
@@ -131,6 +132,7 @@ def build(step: JavaStep, context: RunContext) -> None:
         done = context.build_with_maven(project.request(Path(archive.name), step.main, jar))
     if done.code:
         raise _failure(step, project.root, done.text)
+    return jar
 
 
 def _failure(step: JavaStep, root: Path, output: str) -> HdevError:

@@ -11,6 +11,7 @@ import msgspec
 from hdev.model.sources import Local
 from hdev.spec.job import SideFile, StepSpec
 from hdev.spec.plan import Attachment, PlannedStep
+from hdev.steps.common.programs import input_numbers
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ class JavaSpec(StepSpec):
 
     def separate_files(self) -> list[SideFile]:
         return [SideFile(self.program.jar.absolute.name, self.program.jar)] if self.program.jar else []
+
+    def input_numbers(self) -> set[int]:
+        return input_numbers(self.program.arguments)
 
     def with_arguments(self, arguments: Sequence[str]) -> Self:
         program = dataclasses.replace(self.program, arguments=(*self.program.arguments, *arguments))

@@ -18,6 +18,8 @@ _REFUSED = {
     r"spark\.remote|spark\.api\.mode": "For Spark Connect, `hdev env` has SPARK_CONNECT_URL.",
     r"spark\.python\.(daemon\.module|use\.daemon)": "The workers need hdev's own daemon. Leave it out.",
 }
+# The lists of the files and of the archives that Spark gives its executors.
+FETCHED = ("spark.yarn.dist.files", "spark.yarn.dist.archives")
 _MEGABYTES = {"k": 1 / 1024, "m": 1, "g": 1024, "t": 1024**2, "": 1}
 _SMALLEST_HEAP_MB = 450
 
@@ -47,7 +49,7 @@ def with_uris(
     conf: dict[str, str], files: Sequence[str], archives: Sequence[str], jars: Sequence[str] = ()
 ) -> dict[str, str]:
     """Returns the settings with those URIs added to the lists of what Spark fetches."""
-    lists = {"spark.yarn.dist.files": files, "spark.yarn.dist.archives": archives, "spark.jars": jars}
+    lists = dict(zip((*FETCHED, "spark.jars"), (files, archives, jars), strict=True))
     return conf | {name: ",".join(filter(None, [conf.get(name), *uris])) for name, uris in lists.items() if uris}
 
 

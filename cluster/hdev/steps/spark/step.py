@@ -11,7 +11,7 @@ import msgspec
 from hdev.spec.commands import PYTHON, Program
 from hdev.spec.job import StepSpec
 from hdev.spec.plan import PlannedStep
-from hdev.steps.common.programs import OUTPUT_ARGUMENT, marks_in
+from hdev.steps.common.programs import OUTPUT_ARGUMENT, input_numbers, marks_in
 
 DEPLOY_MODES = ("client", "cluster")
 
@@ -33,6 +33,9 @@ class SparkSpec(StepSpec):
 
     def needs_input(self) -> bool:
         return bool(marks_in(self.arguments))
+
+    def input_numbers(self) -> set[int]:
+        return input_numbers(self.arguments)
 
     def with_arguments(self, arguments: Sequence[str]) -> Self:
         return dataclasses.replace(self, arguments=(*self.arguments, *arguments))

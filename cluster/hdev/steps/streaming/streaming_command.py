@@ -87,8 +87,8 @@ def other_options(step: StreamingStep, target: Target, output: str, wrapper: Seq
     """Returns the options after -D. The words of `wrapper` start each script, or else the launcher does."""
     wrapper = wrapper or [target.python, "-ES", LAUNCHER]
     words = ["-files", ",".join([*target.shipped, *(_aliased(target, side, "file") for side in step.files)])]
-    if step.archives:
-        words += ["-archives", ",".join(_aliased(target, side, "archive") for side in step.archives)]
+    if archives := [*target.archives, *(_aliased(target, side, "archive") for side in step.archives)]:
+        words += ["-archives", ",".join(archives)]
     if step.libjars:
         words += ["-libjars", ",".join(map(target.uri, step.libjars))]
     globs = [path for given in step.inputs for path in target.globs(given)]
@@ -98,7 +98,7 @@ def other_options(step: StreamingStep, target: Target, output: str, wrapper: Seq
         words += ["-numReduceTasks", str(step.reducers)]
 
     environment = {**target.cmdenv, **step.cmdenv}
-    plain = {name: value for name, value in environment.items() if _encode(name + value) == name + value}
+    plain = {name: value for name, value in environment.items() if encode(name + value) == name + value}
     words += [word for name, value in plain.items() for word in ("-cmdenv", f"{name}={value}")]
     needing_escapes = {name: value for name, value in environment.items() if name not in plain}
     for role, program in step.programs().items():
@@ -120,7 +120,7 @@ def wrapper_arguments(step: StreamingStep, role: str, program: Program, environm
     words += [f"--link={link}/{side.name}" for link, side in links(step).items()]
     if step.check_utf8 and role == "mapper":
         words.append("--utf8")
-    return [_encode(word) or "%" for word in (*words, *program.words)]
+    return [encode(word) or "%" for word in (*words, *program.words)]
 
 
 def links(step: StreamingStep) -> dict[str, Attachment]:
@@ -145,5 +145,5 @@ def _aliased(target: Target, side: Attachment, kind: str) -> str:
     return f"{target.uri(side)}#{link_name(side, kind)}"
 
 
-def _encode(word: str) -> str:
+def encode(word: str) -> str:
     return quote(word, safe=_PLAIN, errors="surrogateescape")

@@ -83,11 +83,9 @@ def test_an_option_that_a_driver_would_not_heed_is_refused(cli, fake_cluster, wo
     assert reason in cli.error("run", "job", "--driver=bash run.sh", *words)
 
 
-@pytest.mark.parametrize("words", [("check",), ("export", "out")])
-def test_check_and_export_refuse_a_driver(cli, fake_cluster, words):
+def test_check_refuses_a_driver(cli, fake_cluster):
     cli.write({"job/run.sh": _LAUNCH})
-    assert "driver" in cli.error(words[0], "job/run.sh", *words[1:])
-    assert not (cli.folder / "out").exists()
+    assert "driver" in cli.error("check", "job/run.sh")
 
 
 @pytest.mark.parametrize("command", ["echo one; bash run.sh", "a&&b", "bash run.sh >log", "bash run.sh $N", "a\nb"])

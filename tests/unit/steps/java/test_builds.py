@@ -1,7 +1,4 @@
-"""Java projects whose own build does more than hdev's compile, and Java beside scripts.
-
-A run gives a Maven project to Maven, so only an export refuses such a project.
-"""
+"""Java projects whose own build does more than hdev's compile, and Java beside scripts."""
 
 import re
 import shlex
@@ -12,8 +9,7 @@ import pytest
 
 from hdev import UsageError
 from hdev.loading import loader
-from hdev.steps.java import builds
-from java_programs import dependency, plugin, pom
+from java_programs import dependency, pom
 from support import MRJOB, WORDCOUNT
 
 SOURCE = "src/main/java/shop/Sales.java"
@@ -26,10 +22,7 @@ def program(body=""):
 
 
 def main_of(path, **options):
-    """Returns the main class of a job that can be run and exported."""
-    loaded = loader.load(path, path, options)
-    (step,) = loaded.steps
-    builds.require_plain(loaded.folder, step.program, [side.name for side in step.libjars])
+    (step,) = loader.load(path, path, options).steps
     return step.program.main
 
 
@@ -48,18 +41,6 @@ GRADLE = """
 @pytest.mark.parametrize(
     "files",
     [
-        {"pom.xml": pom()},
-        {"pom.xml": b"\xef\xbb\xbf<?xml version='1.0'?>\r\n" + pom("<packaging>jar</packaging>").encode()},
-        {"pom.xml": pom(dependency("org.apache.hadoop", "hadoop-client"))},
-        {"pom.xml": pom(dependency("org.assertj", "assertj-core", "test"))},
-        {"pom.xml": pom(plugin("maven-compiler-plugin", "<source>8</source>"))},
-        {
-            "pom.xml": pom(
-                plugin("maven-jar-plugin", "<archive><manifest><mainClass>a</mainClass></manifest></archive>")
-            )
-        },
-        {"pom.xml": pom("<build><sourceDirectory>src/main/java</sourceDirectory></build>")},
-        {"pom.xml": pom(), "src/main/resources/log4j.properties": "", "src/test/resources/sample.txt": ""},
         {"build.gradle": GRADLE, "settings.gradle": "rootProject.name = 'sales'"},
         {"../pom.xml": pom(dependency("org.json", "json"))},
     ],
@@ -72,19 +53,6 @@ def test_a_plain_project_is_compiled(job, files):
 @pytest.mark.parametrize(
     ("files", "reason"),
     [
-        ({"pom.xml": pom(), "src/main/resources/rates.csv": ""}, "resources in src/main/resources"),
-        ({"pom.xml": pom(dependency("com.google.guava", "guava"))}, "the dependency com.google.guava:guava"),
-        ({"pom.xml": pom("<parent><artifactId>all</artifactId></parent>")}, "<parent>"),
-        ({"pom.xml": pom("<modules><module>a</module></modules>")}, "<modules>"),
-        ({"pom.xml": pom("<profiles><profile/></profiles>")}, "<profiles>"),
-        ({"pom.xml": pom("<build><resources><resource/></resources></build>")}, "<resources>"),
-        ({"pom.xml": pom("<build><sourceDirectory>src</sourceDirectory></build>")}, "<sourceDirectory>"),
-        ({"pom.xml": pom(plugin("templating-maven-plugin"))}, "templating-maven-plugin"),
-        ({"pom.xml": pom(plugin("maven-compiler-plugin", "<includes/>"))}, "maven-compiler-plugin"),
-        (
-            {"pom.xml": pom(plugin("maven-compiler-plugin", "<encoding>GBK</encoding>")), SOURCE: program("/*é*/")},
-            "GBK",
-        ),
         ({"pom.xml": "<project>"}, "not valid XML"),
         ({"build.gradle": GRADLE, "src/main/resources/rates.csv": ""}, "Gradle project with resources"),
         ({"build.gradle.kts": 'dependencies { implementation("org.json:json:1") }'}, "the dependency org.json:json"),
@@ -100,49 +68,16 @@ def test_a_project_whose_build_could_give_another_result_is_refused(job, files, 
 
 def test_sources_in_another_directory_belong_to_the_project_that_names_it(job):
     folder = job({"code/shop/Sales.java": program(), "pom.xml": pom(dependency("org.json", "json"))})
-    assert main_of(folder) == "shop.Sales"
+    assert not loader.load(folder, folder, {}).steps[0].program.maven
     job({"pom.xml": pom("<build><sourceDirectory>code</sourceDirectory></build>")})
     for path in (folder, folder / "code/shop/Sales.java"):
-        with pytest.raises(UsageError, match="<sourceDirectory>"):
-            main_of(path)
+        assert loader.load(path, path, {}).steps[0].program.maven.pom == folder / "pom.xml"
 
 
 def test_a_dependency_that_libjars_gives_is_no_reason_to_refuse(job):
-    folder = job({SOURCE: program(), "pom.xml": pom(dependency("org.json", "json")), "lib/json-2024.jar": ""})
+    gradle = 'dependencies { implementation("org.json:json:1") }'
+    folder = job({SOURCE: program(), "build.gradle.kts": gradle, "lib/json-2024.jar": ""})
     assert main_of(folder, libjars=folder / "lib") == "shop.Sales"
-
-
-@pytest.fixture
-def modules(cli):
-    cli.write({"all/pom.xml": pom("<modules><module>app</module><module>rates</module></modules>")})
-    cli.write(
-        {
-            "all/app/pom.xml": pom(dependency("shop", "rates", version="2")),
-            f"all/app/{SOURCE}": program("new Rates();"),
-        }
-    )
-    cli.write(
-        {
-            "all/rates/pom.xml": pom().replace("sales", "rates"),
-            "all/rates/src/main/java/shop/Rates.java": "package shop; class Rates {}",
-        }
-    )
-
-
-def test_a_module_that_needs_only_a_plain_sibling_is_exported_from_above(cli, modules):
-    assert len(loader.load("all", cli.folder, {"main": "shop.Sales"}).steps[0].program.sources) == 2
-    cli.write({"all/rates/src/main/resources/rates.csv": ""})
-    with pytest.raises(UsageError, match="resources in") as caught:
-        main_of(cli.folder / "all")
-    assert "hdev export all/app/target/sales-2.jar DIR --main shop.Sales --libjars" in caught.value.cure
-
-
-@pytest.mark.parametrize("named", ["all", "all/app"])
-def test_the_cure_for_a_module_builds_from_the_top_and_brings_its_siblings(cli, modules, named):
-    cli.write({"all/app/src/main/resources/rates.csv": ""})
-    message = cli.error("export", named, "out")
-    assert re.search(r"mvn -f all/pom\.xml .*target=8 .*package dependency:copy-dependencies", message)
-    assert "hdev export all/app/target/sales-2.jar DIR --main shop.Sales --libjars all/app/target/dependency" in message
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import org.apache.hadoop.mapred.JobConf;
 public final class JobWaiter {
   private JobWaiter() {}
 
-  /** Arguments: the journal, the output that the program was given, and in an export where the result belongs. */
+  /** Arguments: the journal, and the output that the program was given. */
   public static void main(String[] arguments) throws IOException, InterruptedException {
     JobDriver.quietenHadoop();
     JobConf settings = new JobConf();
@@ -39,9 +39,6 @@ public final class JobWaiter {
     String moved = result.settle();
     JobJournal.tell("moved", moved);
     require(result.exists(), "The program wrote nothing to its output.");
-    if (arguments.length > 2) {
-      System.out.print(moved + result.moveTo(new Path(arguments[2])));
-    }
     System.exit(0);
   }
 

@@ -60,17 +60,6 @@ final class ResultFolder {
         + (others.isEmpty() ? "" : " Earlier jobs wrote " + String.join(", ", others) + more + ".") + "\n";
   }
 
-  /** Returns a line that names the output's parent folder, if the program left more in it. */
-  String moveTo(Path target) throws IOException {
-    files.mkdirs(files.makeQualified(target).getParent());
-    rename(output, target);
-    if (files.listStatus(output.getParent()).length > 0) {
-      return "All else that the program wrote is in " + plain(output.getParent()) + ".\n";
-    }
-    files.delete(output.getParent(), false);
-    return "";
-  }
-
   private List<String> inOrderOfFinishing() throws IOException {
     if (files.exists(output.getParent())) {
       for (FileStatus entry : files.listStatus(output.getParent(), path -> path.getName().startsWith(output.getName()))) {

@@ -2,7 +2,6 @@ package hdev;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -88,30 +87,6 @@ class ResultFolderTest {
   void aProgramThatWroteNothingHasNoResult() throws IOException {
     assertEquals("", result().settle());
     assertFalse(result().exists());
-  }
-
-  @Test
-  void movingTheResultRemovesItsEmptyParent() throws IOException {
-    finishJob("step/out");
-    assertEquals("", result().moveTo(hadoopPath("results/words")));
-    assertEquals("step/out", originOf("results/words"));
-    assertFalse(Files.exists(root.resolve("step")));
-  }
-
-  @Test
-  void movingTheResultKeepsAndNamesTheProgramsOtherFolders() throws IOException {
-    finishJob("step/other");
-    finishJob("step/out");
-    assertEquals("All else that the program wrote is in " + root + "/step.\n", result().moveTo(hadoopPath("words")));
-    assertEquals("step/other", originOf("step/other"));
-  }
-
-  @Test
-  void theResultIsNotMovedIntoAFolderThatExists() throws IOException {
-    finishJob("words");
-    finishJob("step/out");
-    assertThrows(IOException.class, () -> result().moveTo(hadoopPath("words")));
-    assertEquals("step/out", originOf("step/out"));
   }
 
   private ResultFolder result() throws IOException {

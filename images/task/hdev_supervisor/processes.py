@@ -6,33 +6,33 @@ import time
 from .spawning import run_tool, signal
 from .system import ignoring_errors, read_file
 
-HAS_PROC = os.path.exists("/proc/self/task/%d/children" % os.getpid())
+HAS_PROC = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 
 
-def list_proc(pid, name):  # type: (int, str) -> list[str]
-    return ignoring_errors(os.listdir, "/proc/%d/%s" % (pid, name)) or []
+def list_proc(pid: int, name: str) -> list[str]:
+    return ignoring_errors(os.listdir, f"/proc/{pid}/{name}") or []
 
 
-def read_threads(pid, name):  # type: (int, str) -> dict[str, bytes]
+def read_threads(pid: int, name: str) -> dict[str, bytes]:
     """Return the file of that name in /proc for each thread of the process."""
-    return {thread: read_file("/proc/%d/task/%s/%s" % (pid, thread, name)) for thread in list_proc(pid, "task")}
+    return {thread: read_file(f"/proc/{pid}/task/{thread}/{name}") for thread in list_proc(pid, "task")}
 
 
-def sum_rows(table, *names):  # type: (bytes, *bytes) -> int
+def sum_rows(table: bytes, *names: bytes) -> int:
     return sum(int(line.split()[1]) for line in table.splitlines() if line.startswith(names))
 
 
-def oom_kills():  # type: () -> int
+def oom_kills() -> int:
     """Return how many processes the kernel has killed for lack of memory, in this container or else on the machine."""
     of_cgroup = read_file("/sys/fs/cgroup/memory.events") or read_file("/sys/fs/cgroup/memory/memory.oom_control")
     return sum_rows(of_cgroup or read_file("/proc/vmstat"), b"oom_kill ")
 
 
-def children(pid):  # type: (int) -> list[int]
+def children(pid: int) -> list[int]:
     return [int(child) for child in b" ".join(read_threads(pid, "children").values()).split()]
 
 
-def descendants(group):  # type: (int) -> list[int]
+def descendants(group: int) -> list[int]:
     """Return the descendants of this process. On Linux it adopts orphans. Elsewhere they are known by their group."""
     if not HAS_PROC:
         return [int(row[0]) for row in ps_rows(group)]
@@ -42,7 +42,7 @@ def descendants(group):  # type: (int) -> list[int]
     return pids
 
 
-def ps_rows(group):  # type: (int) -> list[list[bytes]]
+def ps_rows(group: int) -> list[list[bytes]]:
     """Return the pid, parent, group, state and CPU time of the group's living processes and their descendants."""
     columns = [word for name in ("pid", "ppid", "pgid", "state", "time") for word in ("-o", name + "=")]
     table = ignoring_errors(run_tool, "ps", "-A", *columns) or b""  # Without ps, the group itself is still killed.
@@ -53,12 +53,12 @@ def ps_rows(group):  # type: (int) -> list[list[bytes]]
     return members
 
 
-def kill(pids, number=signal.SIGKILL):  # type: (list[int], int) -> None
+def kill(pids: list[int], number: int = signal.SIGKILL) -> None:
     for pid in pids:
         ignoring_errors(os.kill, pid, number)
 
 
-def reap():  # type: () -> dict[int, int]
+def reap() -> dict[int, int]:
     """Return the wait status of each child that has ended, adopted children too."""
     statuses = {}
     try:
@@ -69,7 +69,7 @@ def reap():  # type: () -> dict[int, int]
     return statuses
 
 
-def kill_descendants(group):  # type: (int) -> None
+def kill_descendants(group: int) -> None:
     """Kill in rounds, since a process can fork while it is being listed. A process that cannot be killed is left."""
     pids = descendants(group)
     kill([-group])

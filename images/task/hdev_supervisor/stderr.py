@@ -3,36 +3,36 @@
 import os
 import time
 
-from .system import TICK_SECONDS, as_bytes, can_read, ignoring_errors, private_pipe, write_all
+from .system import TICK_SECONDS, can_read, ignoring_errors, write_all
 
 HEAD_BYTES = 1 << 20
 TAIL_BYTES = 1 << 18
 
 
-def to_hadoop(data):  # type: (bytes) -> None
+def to_hadoop(data: bytes) -> None:
     ignoring_errors(write_all, 2, data)  # An error means that the task is already being killed.
 
 
-def reporter_prefix(environment):  # type: (dict[str, str]) -> bytes
+def reporter_prefix(environment: dict[str, str]) -> bytes:
     """Return what starts a reporter line, which is a counter or a status for Hadoop."""
     return environment.get("stream_stderr_reporter_prefix", "reporter:").encode()
 
 
-class Stderr(object):
+class Stderr:
     """A pipe from the script. Hadoop gets every reporter line, and the start and the end of the other text."""
 
-    def __init__(self, work):  # type: (str) -> None
-        self.work, self.prefix = as_bytes(work + "/"), reporter_prefix(dict(os.environ))
-        self.descriptor = None  # type: int | None
+    def __init__(self, work: str) -> None:
+        self.work, self.prefix = os.fsencode(work + "/"), reporter_prefix(dict(os.environ))
+        self.descriptor: int | None = None
         self.unfinished_line = self.tail = self.last_words = b""
         self.received = self.written = self.dropped = 0
         self.reported = self.unfinished_since = 0.0
 
-    def open_pipe(self):  # type: () -> int
-        self.descriptor, sink = private_pipe()
+    def open_pipe(self) -> int:
+        self.descriptor, sink = os.pipe()
         return sink
 
-    def copy(self, seconds):  # type: (float) -> bool
+    def copy(self, seconds: float) -> bool:
         """Wait up to that long for some text, pass the text on, and return whether there was any."""
         if self.descriptor is None or not can_read(self.descriptor, seconds):
             return False
@@ -50,12 +50,12 @@ class Stderr(object):
         self.pass_on(data[:end])
         return True
 
-    def copy_rest(self):  # type: () -> None
+    def copy_rest(self) -> None:
         for _ in range(32):  # This is more than a pipe holds, and yet it ends if a writer goes on.
             if not self.copy(0):
                 break
 
-    def flush_unfinished_line(self):  # type: () -> None
+    def flush_unfinished_line(self) -> None:
         """Pass on a line that has been unfinished for a while, unless it may yet become a reporter line."""
         line = self.unfinished_line
         may_be_for_reporter = self.prefix in line or self.prefix.startswith(line)
@@ -63,10 +63,10 @@ class Stderr(object):
             self.unfinished_line = b""
             self.pass_on(line)
 
-    def count(self, counter):  # type: (bytes) -> None
+    def count(self, counter: bytes) -> None:
         to_hadoop(self.prefix + b"counter:hdev," + counter + b",1\n")
 
-    def send_reporter_lines(self, data):  # type: (bytes) -> bytes
+    def send_reporter_lines(self, data: bytes) -> bytes:
         """Return the other text. A counter also counts where it follows a progress bar on the same line."""
         import re
 
@@ -83,7 +83,7 @@ class Stderr(object):
         to_hadoop(b"".join(reports))
         return b"".join(texts)
 
-    def pass_on(self, data):  # type: (bytes) -> None
+    def pass_on(self, data: bytes) -> None:
         if self.prefix in data:
             data = self.send_reporter_lines(data)
         if self.written < HEAD_BYTES:
@@ -97,17 +97,17 @@ class Stderr(object):
             self.reported = time.time()
             self.count(b"Reports while stderr was capped")
 
-    def write(self, data):  # type: (bytes) -> None
+    def write(self, data: bytes) -> None:
         if data:
             self.written += len(data)
             self.log(data.replace(self.work, b""))
 
-    def log(self, text):  # type: (bytes) -> None
+    def log(self, text: bytes) -> None:
         # Hadoop sees only finished lines, and after a CR it waits for the next byte.
         to_hadoop(text if text.endswith(b"\n") else text + b"\n")
 
-    def close(self):  # type: () -> None
+    def close(self) -> None:
         self.pass_on(self.unfinished_line)
         if self.dropped:
-            self.write(as_bytes("hdev: %d bytes of stderr are left out here.\n" % self.dropped))
+            self.write(os.fsencode(f"hdev: {self.dropped} bytes of stderr are left out here.\n"))
         self.write(self.tail)

@@ -1,15 +1,16 @@
 """Starts programs. Importing subprocess would take longer than all the rest of the launcher's start."""
 
+from __future__ import annotations
+
 import errno
 import os
-import sys
 
-from .system import private_pipe, read_all
+from .system import read_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable
-if TYPE_CHECKING or sys.version_info < (3, 5):
+    from collections.abc import Callable
+if TYPE_CHECKING:
     import signal as signal
 else:
     import _signal as signal  # This is `signal` without its enums, whose import would take milliseconds.
@@ -17,10 +18,14 @@ else:
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 
 
-def spawn(words, environment, streams, before_exec=lambda: None):
-    # type: (list[str], dict[str, str], dict[int, int], Callable[[], None]) -> int
+def spawn(
+    words: list[str],
+    environment: dict[str, str],
+    streams: dict[int, int],
+    before_exec: Callable[[], None] = lambda: None,
+) -> int:
     """Start a program and return its pid. Of `streams`, only stdin stays open in this process."""
-    error_source, error_sink = private_pipe()
+    error_source, error_sink = os.pipe()
     pid = os.fork()
     if not pid:
         try:
@@ -42,9 +47,9 @@ def spawn(words, environment, streams, before_exec=lambda: None):
     return pid
 
 
-def run_tool(*words):  # type: (*str) -> bytes
+def run_tool(*words: str) -> bytes:
     """Return what the command prints. If the command fails, the error holds the first line of that text."""
-    source, sink = private_pipe()
+    source, sink = os.pipe()
     pid = spawn(list(words), dict(os.environ, LC_ALL="C"), {1: sink, 2: sink})
     text = read_all(source)
     if wait_for(pid):
@@ -54,16 +59,11 @@ def run_tool(*words):  # type: (*str) -> bytes
     return text
 
 
-def wait_for(pid):  # type: (int) -> int
-    while True:
-        try:
-            return os.waitpid(pid, 0)[1]
-        except OSError as error:
-            if error.errno != errno.EINTR:  # Python 2 gives up at a signal.
-                raise
+def wait_for(pid: int) -> int:
+    return os.waitpid(pid, 0)[1]
 
 
-def load_prctl():  # type: () -> Callable[[int, int], object]
+def load_prctl() -> Callable[[int, int], object]:
     try:
         import ctypes
 

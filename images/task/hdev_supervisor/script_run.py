@@ -1,6 +1,6 @@
 """Starts the script, and follows it to the task's outcome.
 
-The launcher is two processes. The outer process, which Hadoop started, only waits. The inner process runs the script
+A run is two processes. The outer process, which Hadoop started, only waits. The inner process runs the script
 from a session of its own, so it is still there to end the script's processes when Hadoop's process group is killed.
 """
 
@@ -9,54 +9,51 @@ import os
 import stat
 import time
 
-from .folder import disk_is_full, make_folder
-from .outcomes import Outcome, is_own_exit_code
+from hdev_launcher.folder import make_folder
+from hdev_launcher.forgiving import disk_is_full, is_forgiven
+from hdev_launcher.variables import script_environment
+from hdev_launcher.words import HIDDEN_UNREAD_BYTES, parse
+
+from .outcomes import Outcome
 from .processes import HAS_PROC, descendants, kill, kill_descendants, oom_kills, reap
 from .spawning import PR_SET_CHILD_SUBREAPER, PR_SET_PDEATHSIG, load_prctl, run_tool, signal, spawn, wait_for
 from .stderr import Stderr, to_hadoop
 from .stdin import Stdin
 from .stdout import POLL_SECONDS, GracePeriod, Stdout
-from .system import TICK_SECONDS, as_bytes, can_read, ignoring_errors, percent_decode, widen_pipes, write_file
-from .variables import script_environment
+from .system import TICK_SECONDS, can_read, ignoring_errors, widen_pipes, write_file
 
-# Hadoop's buffer and the pipe hide this much unread input. Beyond that, the task fails with "Broken pipe".
-HIDDEN_UNREAD_BYTES = 1 << 17
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-class Launcher(object):
+class ScriptRun:
     """One run of one script. `python` is the job's interpreter."""
 
-    def __init__(self, python, arguments):  # type: (str, list[str]) -> None
+    def __init__(self, python: str, arguments: list[str]) -> None:
         self.hadoop_pid, self.outer_pid, self.prctl = os.getppid(), os.getpid(), load_prctl()
-        self.python, self.role, self.words = python, arguments[0], [percent_decode(word) for word in arguments[1:]]
-        options = {"--env": [], "--link": [], "--utf8": []}  # type: dict[str, list[str]]
-        while self.words[0].partition("=")[0] in options:
-            name, _, value = self.words.pop(0).partition("=")
-            options[name].append(value)
+        self.python, (self.role, options, self.words) = python, parse(arguments)
         self.links, self.check_utf8 = options["--link"], bool(options["--utf8"])
-        self.work = os.path.realpath("hdev-%s-%d" % (self.role, self.outer_pid))
+        self.work = os.path.realpath(f"hdev-{self.role}-{self.outer_pid}")
         given = dict(pair.partition("=")[::2] for pair in options["--env"])
         self.environment = script_environment(python, self.work, given)
         is_map = self.environment.get("mapreduce_task_ismap") == "true"
-        self.memory_setting = "mapreduce.%s.memory.mb" % ("map" if is_map else "reduce")
+        self.memory_setting = f"mapreduce.{'map' if is_map else 'reduce'}.memory.mb"
         self.stdin, self.stdout, self.stderr = Stdin(self.check_utf8), Stdout(), Stderr(self.work)
         self.leftovers = [self.work, self.work + ".tmp", self.environment["HDEV_ABORTED"]]
         self.script_pid = self.stop_signal = 0
-        self.script_status = None  # type: int | None
+        self.script_status: int | None = None
         self.earlier_oom_kills, self.ticked, self.pause = oom_kills(), time.time(), 0.0005
 
-    def main(self):  # type: () -> None
+    def main(self) -> None:
         """Run the task and exit. Nothing is buffered, and the interpreter's own clean-up would take milliseconds."""
         widen_pipes(0, 1)
         inner_pid = os.fork()
         self.prctl(PR_SET_CHILD_SUBREAPER, 1)
         os._exit(self.outer_process(inner_pid) if inner_pid else self.inner_process())
 
-    def outer_process(self, inner_pid):  # type: (int) -> int
+    def outer_process(self, inner_pid: int) -> int:
         """Wait for the inner process, and tell it when this process should stop or has lost its parent."""
 
-        def pass_on(number, frame):  # type: (int, object) -> None
+        def pass_on(number: int, frame: object) -> None:
             if number != signal.SIGALRM:
                 kill([inner_pid], number)
             elif os.getppid() != self.hadoop_pid:
@@ -73,7 +70,7 @@ class Launcher(object):
             kill_descendants(inner_pid)
         return os.WEXITSTATUS(status) if os.WIFEXITED(status) else self.finish(self.stopped(os.WTERMSIG(status)))
 
-    def inner_process(self):  # type: () -> int
+    def inner_process(self) -> int:
         os.setsid()
         for number in STOP_SIGNALS:
             signal.signal(number, lambda received, _: setattr(self, "stop_signal", received))
@@ -81,17 +78,17 @@ class Launcher(object):
         try:
             outcome = self.run()
         except Exception as error:
-            outcome = Outcome("wrapper-failed", 1, "the wrapper that runs the %s failed: %r" % (self.role, error))
+            outcome = Outcome("wrapper-failed", 1, f"the wrapper that runs the {self.role} failed: {error!r}")
         return self.finish(outcome)
 
-    def run(self):  # type: () -> Outcome
+    def run(self) -> Outcome:
         try:
-            self.side_files = make_folder(self.work, self.links)
-        except EnvironmentError as error:
+            self.side_files = make_folder(self.work, self.links, run_tool)
+        except OSError as error:
             name = "disk-full" if error.errno == errno.ENOSPC else "no-folder"
-            return Outcome(name, 1, "the %s's working folder could not be made: %s" % (self.role, error))
+            return Outcome(name, 1, f"the {self.role}'s working folder could not be made: {error}")
         streams = self.open_streams()
-        words = [self.python if self.words[0] == "python" else self.words[0]] + self.words[1:]
+        words = [self.python if self.words[0] == "python" else self.words[0], *self.words[1:]]
         try:
             self.script_pid = spawn(words, self.environment, streams, self.before_script)
         except OSError as error:
@@ -100,7 +97,7 @@ class Launcher(object):
                 errno.ENOEXEC: "it was built for another platform",
             }
             reason = reasons.get(error.errno or 0, error.strerror)
-            return Outcome("cannot-start", 127, "the %s cannot start: %s: %s." % (self.role, self.words[0], reason))
+            return Outcome("cannot-start", 127, f"the {self.role} cannot start: {self.words[0]}: {reason}.")
         self.stdin.start_feeding()
         try:
             return self.follow()
@@ -108,7 +105,7 @@ class Launcher(object):
             self.end_processes()
             return outcome
 
-    def open_streams(self):  # type: () -> dict[int, int]
+    def open_streams(self) -> dict[int, int]:
         """Return the descriptors that the script gets in place of this process's own."""
         relay, streams = self.relay_command(), {2: self.stderr.open_pipe()}
         if relay:
@@ -117,7 +114,7 @@ class Launcher(object):
             streams[0] = self.stdin.open_pipe()
         return streams
 
-    def relay_command(self):  # type: () -> list[str]
+    def relay_command(self) -> list[str]:
         """Return the command that passes the script's output on, or nothing if the script can have this stdout.
 
         A script that opens /dev/stdout would empty a file. And without /proc, only the reader of a pipe can tell when
@@ -125,14 +122,14 @@ class Launcher(object):
         """
         return [] if HAS_PROC and stat.S_ISFIFO(os.fstat(1).st_mode) else ["cat"]
 
-    def before_script(self):  # type: () -> None
+    def before_script(self) -> None:
         os.setpgid(0, 0)
         self.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         os.chdir(self.work)
         # If the container runs out of memory, the kernel kills the script and not the NodeManager.
         ignoring_errors(write_file, "/proc/self/oom_score_adj", b"1000")
 
-    def follow(self):  # type: () -> Outcome
+    def follow(self) -> Outcome:
         """Wait for the end of the script and of its output."""
         while self.script_status is None:
             self.poll(POLL_SECONDS)
@@ -146,19 +143,19 @@ class Launcher(object):
         self.end_processes()
         self.drain(HIDDEN_UNREAD_BYTES)
         self.require_utf8()
-        with_code = " with code %d" % code if code else ""
-        unread = "the %s exited%s without reading all of its input." % (self.role, with_code)
+        with_code = f" with code {code}" if code else ""
+        unread = f"the {self.role} exited{with_code} without reading all of its input."
         if self.stdin.drained > HIDDEN_UNREAD_BYTES:
             return Outcome("broken-pipe", 1, unread)
         if code:
             self.stderr.count(b"Tasks whose exit code was forgiven")
-            return Outcome("forgiven", 0, "the %s exited with code %d, which the job forgives." % (self.role, code))
+            return Outcome("forgiven", 0, f"the {self.role} exited with code {code}, which the job forgives.")
         if self.stdin.drained:
             self.stderr.count(b"Tasks that left input unread")
             return Outcome("left-input-unread", 0, unread)
         return Outcome("succeeded", 0, "")
 
-    def poll(self, seconds):  # type: (float) -> None
+    def poll(self, seconds: float) -> None:
         """Wait up to that long for stderr, and then look whether the task must end."""
         if self.stderr.descriptor is None:
             # Mostly the script is just ending. A script that only closed its stderr is polled less and less often.
@@ -171,17 +168,17 @@ class Launcher(object):
         if self.stdout.relay_status:
             self.require_reader()
             name = "disk-full" if disk_is_full(self.work) else "wrapper-failed"
-            raise Outcome(name, 1, "the %s's output could not be written." % self.role)
+            raise Outcome(name, 1, f"the {self.role}'s output could not be written.")
         self.require_not_stopped()
         self.require_utf8()
         if abs(time.time() - self.ticked) >= (TICK_SECONDS if HAS_PROC else 5 * TICK_SECONDS):
             self.ticked = time.time()
             self.tick()
 
-    def tick(self):  # type: () -> None
+    def tick(self) -> None:
         self.stderr.flush_unfinished_line()
 
-    def wait_for_output(self):  # type: () -> None
+    def wait_for_output(self) -> None:
         grace_period, pause = GracePeriod(), 0.0005
         while self.stdout.is_open(self.script_pid):
             pids = descendants(self.script_pid)
@@ -190,61 +187,55 @@ class Launcher(object):
             self.poll(pause)
             pause = min(pause * 1.5, POLL_SECONDS)
 
-    def end_processes(self):  # type: () -> None
+    def end_processes(self) -> None:
         kill_descendants(self.script_pid)
         self.stderr.copy_rest()
 
-    def drain(self, most):  # type: (float) -> None
+    def drain(self, most: float) -> None:
         """Read the input that the script has left, or a little more than `most` bytes of that input."""
         while self.stdin.drained <= most and self.stdin.drain_some():
             self.require_not_stopped()
 
-    def require_not_stopped(self):  # type: () -> None
+    def require_not_stopped(self) -> None:
         if self.stop_signal or os.getppid() != self.outer_pid:
             raise self.stopped(self.stop_signal or signal.SIGKILL)
 
-    def require_reader(self):  # type: () -> None
+    def require_reader(self) -> None:
         if stat.S_ISFIFO(os.fstat(1).st_mode) and can_read(1):  # A pipe's writing end is readable without a reader.
-            raise Outcome("stopped", 128 + signal.SIGPIPE, "the %s was stopped: nothing reads its output." % self.role)
+            raise Outcome("stopped", 128 + signal.SIGPIPE, f"the {self.role} was stopped: nothing reads its output.")
 
-    def require_utf8(self):  # type: () -> None
+    def require_utf8(self) -> None:
         if self.stdin.error:
             raise Outcome("not-utf8", 1, self.stdin.error)
 
-    def forgives(self, code):  # type: (int) -> bool
-        """Return whether the job forgives exit codes, and nothing but the script has caused this code.
-
-        Hadoop fails a task on any code but 0, so the launcher does the forgiving. It reads the boolean as Hadoop does.
-        """
-        is_asked = self.environment.get("hdev_script_exit_is_failure", "").strip().lower() == "false"
-        if not is_asked or os.path.exists(self.environment["HDEV_ABORTED"]):
-            return False
+    def forgives(self, code: int) -> bool:
+        """Hadoop fails a task on any code but 0, so the wrapper does the forgiving."""
         self.stderr.copy_rest()
-        return is_own_exit_code(code, self.stderr.last_words) and self.failure(code).name == "exited"
+        return is_forgiven(code, self.stderr.last_words, self.environment) and self.failure(code).name == "exited"
 
-    def failure(self, code):  # type: (int) -> Outcome
+    def failure(self, code: int) -> Outcome:
         """Return why the script ended with that code, which is negative for a signal."""
         # A shell whose command is killed by a signal exits with 128 more than the signal's number.
         if code in (-signal.SIGKILL, 128 + signal.SIGKILL) and oom_kills() > self.earlier_oom_kills:
             return self.out_of_memory("the kernel killed it")
         if disk_is_full(self.work):
-            return Outcome("disk-full", 1, "the %s failed, and the disk that it writes to is full." % self.role)
+            return Outcome("disk-full", 1, f"the {self.role} failed, and the disk that it writes to is full.")
         if code < 0:
-            return Outcome("signalled", 128 - code, "the %s was ended by signal %d." % (self.role, -code))
-        return Outcome("exited", code, "the %s exited with code %d." % (self.role, code))
+            return Outcome("signalled", 128 - code, f"the {self.role} was ended by signal {-code}.")
+        return Outcome("exited", code, f"the {self.role} exited with code {code}.")
 
-    def out_of_memory(self, cause):  # type: (str) -> Outcome
-        detail = "the %s ran out of memory: %s. %s raises the limit." % (self.role, cause, self.memory_setting)
+    def out_of_memory(self, cause: str) -> Outcome:
+        detail = f"the {self.role} ran out of memory: {cause}. {self.memory_setting} raises the limit."
         return Outcome("out-of-memory", 137, detail)
 
-    def stopped(self, signal_number):  # type: (int) -> Outcome
-        return Outcome("stopped", 128 + signal_number, "the %s was stopped from outside." % self.role)
+    def stopped(self, signal_number: int) -> Outcome:
+        return Outcome("stopped", 128 + signal_number, f"the {self.role} was stopped from outside.")
 
-    def finish(self, outcome):  # type: (Outcome) -> int
+    def finish(self, outcome: Outcome) -> int:
         """Clean up, and return the task's exit code."""
         # This comes first, since the script may have filled the disk. What is left goes with the container's folder.
         ignoring_errors(run_tool, "rm", "-rf", *self.leftovers)
         self.stderr.close()
         if outcome.detail:
-            to_hadoop(as_bytes("hdev: %s\n" % outcome.detail))
+            to_hadoop(os.fsencode(f"hdev: {outcome.detail}\n"))
         return outcome.code

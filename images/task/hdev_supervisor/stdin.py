@@ -1,33 +1,34 @@
 """The script's stdin."""
 
+import _thread
 import codecs
 import os
 
-from .system import PIPE_BYTES, PYTHON3, TICK_SECONDS, can_read, private_pipe, widen_pipes, write_all
+from .system import PIPE_BYTES, TICK_SECONDS, can_read, widen_pipes, write_all
 
 
-class Stdin(object):
+class Stdin:
     """Hadoop's own pipe, or a new pipe that a thread feeds for as long as the input is valid UTF-8."""
 
-    def __init__(self, check_utf8):  # type: (bool) -> None
+    def __init__(self, check_utf8: bool) -> None:
         self.decoder = codecs.getincrementaldecoder("utf-8")() if check_utf8 else None
         # The descriptor that the script reads, and the other end if that is a new pipe.
         self.descriptor = self.sink = 0
         # The bytes that came from Hadoop, that went into the new pipe, and that the script left unread.
         self.received = self.passed = self.drained = 0
-        self.undecodable_offset = None  # type: int | None
+        self.undecodable_offset: int | None = None
         self.error = ""
 
-    def open_pipe(self):  # type: () -> int
-        self.descriptor, self.sink = private_pipe()
+    def open_pipe(self) -> int:
+        self.descriptor, self.sink = os.pipe()
         widen_pipes(self.sink)
         return self.descriptor
 
-    def start_feeding(self):  # type: () -> None
+    def start_feeding(self) -> None:
         if self.sink:
-            __import__("_thread" if PYTHON3 else "thread").start_new_thread(self.feed, ())
+            _thread.start_new_thread(self.feed, ())
 
-    def feed(self):  # type: () -> None
+    def feed(self) -> None:
         while True:
             data = self.receive()
             self.received += len(data)
@@ -39,19 +40,19 @@ class Stdin(object):
                 break
         os.close(self.sink)
 
-    def receive(self):  # type: () -> bytes
+    def receive(self) -> bytes:
         return os.read(0, PIPE_BYTES)
 
-    def drain_some(self):  # type: () -> bool
+    def drain_some(self) -> bool:
         """Take some of the input that the script has left, and return whether there may be more."""
         data = os.read(self.descriptor, PIPE_BYTES) if can_read(self.descriptor, TICK_SECONDS) else None
         self.drained += len(data or b"")
         return data != b""
 
-    def check(self, data):  # type: (bytes) -> None
+    def check(self, data: bytes) -> None:
         try:
             if self.decoder and not self.error:
                 self.decoder.decode(data, not data)
         except UnicodeDecodeError as error:
             self.undecodable_offset = self.received - len(error.object) + error.start
-            self.error = "UnicodeDecodeError: %s" % error
+            self.error = f"UnicodeDecodeError: {error}"

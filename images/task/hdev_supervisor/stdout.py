@@ -6,7 +6,7 @@ import time
 
 from .processes import children, descendants, list_proc, read_threads, sum_rows
 from .spawning import spawn
-from .system import ignoring_errors, private_pipe, read_file, seconds_since, widen_pipes
+from .system import ignoring_errors, read_file, seconds_since, widen_pipes
 
 # A background process may hold stdout for this long after the script has ended.
 LINGER_SECONDS = 10
@@ -15,31 +15,31 @@ MOST_CPU_WAIT_SECONDS = 110
 POLL_SECONDS = 0.02
 
 
-def stdout_is_full():  # type: () -> bool
+def stdout_is_full() -> bool:
     return not select.select([], [1], [], 0)[1]
 
 
-def holds_stdout(pid):  # type: (int) -> bool
-    targets = (ignoring_errors(os.readlink, "/proc/%d/fd/%s" % (pid, number)) for number in list_proc(pid, "fd"))
+def holds_stdout(pid: int) -> bool:
+    targets = (ignoring_errors(os.readlink, f"/proc/{pid}/fd/{number}") for number in list_proc(pid, "fd"))
     return ignoring_errors(os.readlink, "/proc/self/fd/1") in targets
 
 
-class Stdout(object):
+class Stdout:
     """Hadoop's own pipe, or a new pipe to a relay, which is a process such as `cat` that passes the output on."""
 
-    def __init__(self):  # type: () -> None
+    def __init__(self) -> None:
         self.relay = 0
-        self.relay_status = None  # type: int | None
+        self.relay_status: int | None = None
 
-    def start_relay(self, words):  # type: (list[str]) -> int
+    def start_relay(self, words: list[str]) -> int:
         """Return the descriptor that the script writes to."""
-        source, sink = private_pipe()
+        source, sink = os.pipe()
         widen_pipes(sink)
         self.relay = spawn(words, {"PATH": os.defpath}, {0: source})
         os.close(source)
         return sink
 
-    def is_open(self, script):  # type: (int) -> bool
+    def is_open(self, script: int) -> bool:
         if self.relay:
             return self.relay_status is None
         # A process can pass stdout to a child and end, unseen. This process has then adopted that child.
@@ -47,30 +47,30 @@ class Stdout(object):
         is_held = any(holds_stdout(pid) for _ in range(2) for pid in descendants(script))
         return is_held or children(os.getpid()) != adopted
 
-    def why_open(self, role, pids):  # type: (str, list[int]) -> str
+    def why_open(self, role: str, pids: list[int]) -> str:
         suspects = [pid for pid in pids if pid != self.relay and (self.relay or holds_stdout(pid))]
-        lines = [b" ".join(read_file("/proc/%d/cmdline" % pid).replace(b"\0", b" ").split()) for pid in suspects]
+        lines = [b" ".join(read_file(f"/proc/{pid}/cmdline").replace(b"\0", b" ").split()) for pid in suspects]
         commands = [str(line[:80].decode("ascii", "ignore")) for line in lines]
-        running = " Still running: %s." % "; ".join(commands[:3]) if any(commands) else ""
+        running = f" Still running: {'; '.join(commands[:3])}." if any(commands) else ""
         return (
-            "the %s exited, but a process that it had started still held its stdout %d seconds later, "
-            "so the output may be incomplete.%s Have the script wait for that process (in bash, with `wait`), "
-            "or send that process's stdout elsewhere (`>/dev/null`, or `stdout=subprocess.DEVNULL`)."
-        ) % (role, LINGER_SECONDS, running)
+            f"the {role} exited, but a process that it had started still held its stdout {LINGER_SECONDS} seconds "
+            f"later, so the output may be incomplete.{running} Have the script wait for that process (in bash, with "
+            "`wait`), or send that process's stdout elsewhere (`>/dev/null`, or `stdout=subprocess.DEVNULL`)."
+        )
 
 
-class GracePeriod(object):
+class GracePeriod:
     """The time that background processes have left to close the task's stdout.
 
     Only time that they could have used counts. That excludes the time in which Hadoop does not read their output,
     the time in a paused container, and their wait for a CPU.
     """
 
-    def __init__(self):  # type: () -> None
+    def __init__(self) -> None:
         self.polled, self.used, self.longest_cpu_wait, self.wakeups = time.time(), 0.0, 0.0, 0
-        self.first_cpu_waits = {}  # type: dict[str, float]
+        self.first_cpu_waits: dict[str, float] = {}
 
-    def is_over(self, pids):  # type: (list[int]) -> bool
+    def is_over(self, pids: list[int]) -> bool:
         elapsed, self.polled = seconds_since(self.polled), time.time()
         statuses = [status for pid in pids if holds_stdout(pid) for status in read_threads(pid, "status").values()]
         wakeups = sum_rows(b"".join(statuses), b"voluntary_ctxt_switches:")
