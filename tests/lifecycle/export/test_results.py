@@ -84,7 +84,7 @@ def test_a_local_package_its_command_and_a_source_archive_travel_too(trial, job)
         "loud-source/setup.py": setup % {"console_scripts": ["shout=loud:main"]},
         "loud-source/loud.py": "import sys, docopt\ndef main():\n    print(len(sys.stdin.read()), docopt.__version__)",
     }
-    assert trial.compare(job(files), NUMBERS, mapper="shout") == ["8 0.6.2\t"]
+    assert trial.compare(job(files), NUMBERS, mapper="shout", reducers=0) == ["8 0.6.2\t"]
 
 
 def wheel(folder, tag):

@@ -85,7 +85,7 @@ def test_overwrite_spares_what_is_no_output(trial, job):
     [
         (f"mapred streaming {ONCE} -mapper mapper.py -input $1 -output $2-a", "ZeroDivisionError"),
         ("hadoop jar absent.jar Main", "absent.jar"),
-        ("no-such-command", "no-such-command: command not found"),
+        ("no-such-command", "needs the command no-such-command"),
     ],
 )
 def test_a_driver_that_hides_a_failure_and_goes_on_fails(trial, job, command, reason):

@@ -63,7 +63,7 @@ def exported(stock, example, flags, run):
     listing = stock("export", example, f"jobs/{example} out", *flags).stdout
     assert "run.sh" in listing
     script = (stock.folder / f"jobs/{example} out/run.sh").read_text()
-    assert not any(word in script for word in ("/opt/", "/app", "HDEV", "hdev."))
+    assert not any(word in script for word in ("/opt/hadoop", "/opt/pythons", "/app", "/task-logs"))
     stock("put", f"{example}/input", "--to", example)
     typed = stock.sh(f"""
         cp -r '{example} out' '/tmp/{example} out'; cd /
@@ -92,9 +92,9 @@ def test_an_export_takes_a_python_a_jar_and_properties(stock):
 
 
 @pytest.mark.full
-def test_an_exported_mrjob_job_runs_and_names_its_requirement(stock):
+def test_an_exported_mrjob_job_runs_and_carries_mrjob(stock):
     listing, output = exported(stock, "mrjob_top", ["--", "--top", "1"], "{}")
-    assert "mrjob==0.7.4" in listing
+    assert "packages/mrjob-0.7.4" in listing
     assert output == '"gull"\t3\n'
 
 

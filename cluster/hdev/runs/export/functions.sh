@@ -237,9 +237,9 @@ pack_python() {
   tar -cf hdev-python.tar -C hdev-python .
   python_archives=$shipped/hdev-python.tar
   for wheel in "$here"/packages/*.whl; do
-    [ ! -f "$wheel" ] || ln -s "$wheel" "hdev-wheel-$((++number)).zip"
+    [ ! -f "$wheel" ] || cp "$wheel" "hdev-wheel-$((++number)).zip"
   done
-  [ ! -f "$here/python.tar.gz" ] || ln -s "$here/python.tar.gz" hdev-interpreter.tar.gz
+  [ ! -f "$here/python.tar.gz" ] || cp "$here/python.tar.gz" hdev-interpreter.tar.gz
   for wheel in hdev-wheel-*.zip hdev-interpreter.tar.gz; do
     [ ! -f "$wheel" ] || python_archives+=,$shipped/$wheel
   done

@@ -26,7 +26,7 @@ unset HADOOP_ROOT_LOGGER # Hadoop's log names the applications.
 
 # The steps have a process group of their own, so that a signal to this script can end all their commands.
 set -m
-(cd "$shipped" && echo "$BASHPID" >.group && { steps "${options[@]}" 2>&1 >&3 | (trap '' TERM && tee -a "$log" >&2); }) 3>&1 </dev/null &
+(cd "$shipped" && echo "$BASHPID" >.group && steps "${options[@]}" 2>&1 | (trap '' TERM && tee -a "$log")) >&2 </dev/null &
 group=$!
 set +m
 wait "$group" 2>/dev/null && code=0 || code=$?

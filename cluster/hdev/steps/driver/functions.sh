@@ -20,7 +20,9 @@ run_driver() {
     export PATH=$fake/bin:$shipped/client/hdev-python.tar/bin:$PATH {HADOOP_HOME,HADOOP_PREFIX,HADOOP_INSTALL}="$fake"
     # A shell script would go on without a missing command.
     eval "command_not_found_handle() {
-      echo \"\$0: \$1: command not found\" | tee -a '$log' >&2; [ \"\$1\" = jps ] || kill -TERM -- -$steps_group; return 127; }"
+      echo \"\$0: \$1: command not found\" >&2
+      [ \"\$1\" = jps ] || { echo \"The driver needs the command \$1.\" >>'$shipped/.complaint'; kill -TERM -- -$steps_group; }
+      return 127; }"
     export -f command_not_found_handle
     # The pipe closes when the driver's background commands have ended too.
     in_job_folder "$@" 9>&1 >printed | cat

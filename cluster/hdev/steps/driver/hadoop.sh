@@ -91,4 +91,5 @@ for role in "${!commands[@]}"; do
   fi
   others+=("-$role" "$command")
 done
-run_job "${streaming[@]}" "${generic[@]}" -files "$files" -archives "$archives" "${others[@]}"
+# Streaming prints only the name of a temporary jar on stdout, and that is no part of the driver's result.
+run_job "${streaming[@]}" "${generic[@]}" -files "$files" -archives "$archives" "${others[@]}" >/dev/null

@@ -106,7 +106,7 @@ def test_variables_from_outside_and_secrets_come_from_run_shs_environment(hadoop
     assert hadoop.run(folder, text="a", args=arguments).records == [("seen", seen)]
 
     export = hadoop.export(folder, out, args=arguments)
-    assert export.variables == ["LEVEL=3"]
+    assert export.variables == ["LANG=C.UTF-8", "LEVEL=3", "TZ=UTC"]
     assert sorted(export.demanded) == ["API_TOKEN", "MY_PASSWORD", "PASSWORD", "REGION", "ZONE"]
     assert b"far-" not in b"".join(tree(out).values())
     hadoop.hdfs.write("in", b"a\n")

@@ -255,8 +255,7 @@ def test_an_export_takes_the_folder_that_run_takes_and_leaves_older_data_alone(h
         done = hadoop.exec(script, "data", "result")
     assert done.returncode == 0, done.stderr
     assert (text_of(hadoop, "result"), text_of(hadoop, "result_final")) == ("x1212\n", "x\n")
-    earlier = re.findall(r"Earlier jobs wrote hdfs:(\S+)\.", done.stdout)[-1]
-    assert text_of(hadoop, earlier) == "x121\n"
+    assert text_of(hadoop, "result/_other-folders/earlier-output") == "x121\n"
 
 
 @pytest.mark.full

@@ -92,7 +92,7 @@ def test_an_export_gives_the_same(hadoop, mounted, tmp_path, name):
 def test_a_pre_filter_in_an_export_runs_on_the_python_that_it_is_told(hadoop, mounted, job, tmp_path):
     body = "\ndef mapper_pre_filter(self):\n    return 'cat'\ndef mapper(self, _, line):\n    yield sys.executable, 1"
     hadoop.put(write(tmp_path, {"a": "a"}) / "a")
-    hadoop.export(job({"job.py": script(body)}), mounted / "out")
+    hadoop.export(job({"job.py": script(body)}), mounted / "out", packages=False)
     hadoop.exec("env", "PYTHON=/usr/bin/python3.11", f"{mounted.name}/out/run.sh", "a", "result").check_returncode()
     assert b"".join(hadoop.cat("result")) == b'"/usr/bin/python3.11"\t1\n'
 
