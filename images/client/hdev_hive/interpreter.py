@@ -65,6 +65,8 @@ class Interpreter:
     def __init__(self, user: User, user_name: str, folder: ClientFolder, settings: dict[str, str]) -> None:
         self._user, self._user_name, self._folder = user, user_name, folder
         self._has_header = settings.get("set:hive.cli.print.header", "").lower() == "true"
+        # Only hdev's own wrapper gives a TRANSFORM the Python files that do not travel through Tez.
+        self._has_own_wrapper = "set:hive.exec.script.wrapper" not in settings
         self._place, self._started = "", time.monotonic()
         self._connection = Connection(user_name, {"hdev.client": folder.path.name, **settings}, self._between_polls)
 
@@ -168,7 +170,8 @@ class Interpreter:
         return None
 
     def add_fetched(self, kind: str, path: Path) -> None:
-        if kind == "FILE" and path.suffix == ".py":  # For Tez, each edit of a script would need a new application.
+        # For Tez, each edit of a script would need a new application.
+        if kind == "FILE" and path.suffix == ".py" and self._has_own_wrapper:
             shutil.copyfile(path, self._folder.scripts / path.name)
         elif re.search(r"[^\w./+=@~,-]", path.name):
             raise Refused(f"Hive cannot add {path.name}, for a character in its name. Rename it.")

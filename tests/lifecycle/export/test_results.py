@@ -203,6 +203,21 @@ def test_a_hive_script_has_its_packages_leaves_no_table_and_spares_its_input(tri
     assert "numbers" not in trial.sh("hive -e 'SHOW TABLES'").stdout
 
 
+@pytest.mark.parametrize("client", ["hive", "beeline -u jdbc:hive2://"])
+def test_hive_has_hdevs_time_zone_and_encoding_and_prints_only_rows(trial, job, client):
+    script = """
+        -- A comment; with a semicolon.
+        CREATE TABLE towns (town string, seconds int) ROW FORMAT DELIMITED FIELDS TERMINATED BY ','
+        LOCATION '${hivevar:input}';
+
+        SELECT from_unixtime(seconds), town = 'Zürich', town = '${hivevar:town}', town
+        FROM towns WHERE town <> ';' ORDER BY town; -- End.
+    """
+    files, options = {"in/a": "Zürich,20"}, {"hivevar": {"town": "Zürich"}}
+    lines = trial.compare(job({"towns.hql": script}), files, f"HIVE='{client}'", **options)
+    assert lines == ["1970-01-01 00:00:20\ttrue\ttrue\tZürich"]
+
+
 def test_load_data_does_not_move_the_input(trial, job):
     script = """
         DROP TABLE IF EXISTS loaded;
@@ -212,6 +227,27 @@ def test_load_data_does_not_move_the_input(trial, job):
     """
     assert trial.compare(job({"load.hql": script}), NUMBERS) == ["1 2\tNULL", "3 5\tNULL"]
     assert trial.lines("in") == ["1 2", "3 5"]
+
+
+@pytest.mark.parametrize("kind", ["driver", "hive", "spark"])
+def test_a_program_also_runs_on_hadoop_3_with_hive_4_and_spark_4(home, job, tmp_path, kind):
+    tools = "import numpy\ndef mean(line):\n    return numpy.array(line.split(), float).mean()"
+    files, options = {
+        "driver": (
+            {"run.sh": "mapred streaming -mapper mapper.py -input $1/* -output $2"},
+            "bash run.sh @input @output",
+        ),
+        "hive": ({"main.hql": HIVE}, "main.hql"),
+        "spark": ({"main.py": SPARK_MEANS.replace("argv[1],", "argv[1] + '/*',"), "lib/tools.py": tools}, "main.py"),
+    }[kind]
+    folder = job(WITH_NUMPY | files)
+    home.put(write(tmp_path / kind, {"day=1/a": "1 2\n"}))
+    lines = home.run(folder, input=f"hdfs:{kind}", **{kind: options}).lines
+    home.export(folder, home.project / "jobs" / kind, with_python=kind == "driver", **{kind: options})
+    done = home.exec(f"{kind}/run.sh", kind, f"{kind}-result", service="spark" if kind == "spark" else None)
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert b"".join(home.cat(f"{kind}-result")).decode().splitlines() == lines
+    assert lines[0].startswith("1.5")
 
 
 def test_the_production_page_can_be_followed(home, foreign, tmp_path):

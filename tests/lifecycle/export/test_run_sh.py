@@ -104,3 +104,30 @@ def test_a_transform_shows_its_traceback(trial, job):
     trial.export(job({"mapper.py": MOODY, "main.hql": script}), TABLE, hive="main.hql")
     assert "ZeroDivisionError" in trial.sh(f"out/run.sh $T/bad $T/table/day=2 {ONCE}", 1).stderr
     assert trial.names("table") == ["day=1"]
+
+
+def test_outputs_with_accents_keep_their_names_without_a_locale(trial, job):
+    trial.export(job({"run.sh": 'hadoop fs -cat "$1"'}), TABLE, driver="bash run.sh @input")
+    trial.sh("export LC_ALL=C; out/run.sh $T/good $T/table/東京; out/run.sh $T/better $T/table/大阪")
+    assert trial.sh("LANG=C.UTF-8 hadoop fs -cat $T/table/{東京,大阪}/part-*").stdout == "54"
+
+
+def test_a_driver_loses_no_data(trial, job):
+    script = """
+        echo kept >"at 12:00"
+        hadoop fs -getmerge $1 all; echo more >>all
+        eval "hadoop fs $DEED"
+    """
+    trial.export(job({"run.sh": script}), TABLE, driver="bash run.sh @input @output")
+    trial.sh('hadoop fs -mkdir "$T/good reports"')
+    assert "could split" in trial.sh("DEED='-rm -r $2' out/run.sh $T/good \"$T/good reports/a\"", 2).stderr
+    for deed in ("-rm -r -f $1", "-mv $1/part-* $2", "-rm -r ${1%/*}", "-put all $1"):
+        assert "its own input" in trial.sh(f"DEED='{deed}' out/run.sh $T/table/day=1 $T/result", 1).stderr
+    trial.sh("DEED='-cp $1 $2' out/run.sh $T/table/day=1 $T/result")
+    assert (trial.lines(), trial.names("result/_written")) == (["old\t"], ["all", "at 12_00"])
+
+
+def test_beeline_stops_at_a_failed_statement(trial, job):
+    trial.export(job({"main.hql": "SELECT 1;\nSELECT * FROM absent;\nSELECT 2"}), TABLE)
+    assert "absent" in trial.sh("HIVE='beeline -u jdbc:hive2://' out/run.sh $T/table/day=2", None).stderr
+    assert trial.names("table") == ["day=1"]

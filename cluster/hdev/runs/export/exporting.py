@@ -172,7 +172,9 @@ def _for_any_cluster(step: PlannedStep) -> PlannedStep:
 def _copy_files(plan: Plan, scratch: Path, folder: Path) -> None:
     with tarfile.open(scratch / JOB_ARCHIVE) as archive:
         archive.extraction_filter = lambda entry, path: entry  # hdev made the archive itself.
-        archive.extractall(folder / "job", [e for e in archive if e.isdir() or e.name in plan.code.manifest.sizes])
+        archive.extractall(folder / "job", [entry for entry in archive if entry.name in plan.code.manifest.sizes])
+    for name in (".", *plan.code.manifest.folders):
+        (folder / "job" / name).mkdir(parents=True, exist_ok=True)
     for side in plan.attachments():
         if isinstance(side.source, Local):
             (folder / "ship").mkdir(exist_ok=True)

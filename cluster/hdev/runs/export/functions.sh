@@ -28,6 +28,16 @@ read_arguments() {
   [[ ! /$output =~ [][*?{},\\]|/\.?\.?$|://[^/]*$ ]] || fail "OUTPUT must be a folder's own path, without * ? [ ] { } , or \\."
 }
 
+# Under another locale, Java would garble the accents in a path, and two outputs could get one name.
+choose_locale() {
+  unset "${!LC_@}"
+  export LC_COLLATE=C LANG
+  for LANG in C.UTF-8 en_US.UTF-8 C; do
+    [ "$(locale charmap 2>/dev/null)" != UTF-8 ] || return 0
+  done
+  [[ $* != *[!\ -~]* ]] || fail "This machine has no UTF-8 locale, so Hadoop takes only ASCII paths."
+}
+
 add_property() {
   local name=${1%%=*} rule
   [[ $1 == ?*=* ]] || fail "-D takes NAME=VALUE. $usage"
@@ -161,7 +171,7 @@ clean_up() {
 show_traceback() {
   local application text
   application=$(applications | tail -n 1)
-  [ -n "$application" ] || application=$(grep -oE 'application_[0-9]+_[0-9]+' "$log" | tail -n 1) || return 0
+  [ -n "$application" ] || application=$(grep -aoE 'application_[0-9]+_[0-9]+' "$log" | tail -n 1) || return 0
   ! grep -q '^Traceback ' "$log" || return 0
   echo "Looking for the failed script in the logs of $application..." >&2
   for _ in 1 2 3 4 5; do
@@ -260,16 +270,20 @@ unpack_python() {
 
 # Runs a program in a copy of the job's folder, and notes the files that the program writes there.
 in_job_folder() {
-  touch job.stamp
+  touch job.stamp && sleep 0.05 # The times of files come from a coarse clock.
   (cd job && PYTHONDONTWRITEBYTECODE=1 "$@")
   mkdir -p written
-  (cd job && find . -type f -cnewer ../job.stamp -exec cp --parents -t ../written {} +)
+  # HDFS forbids colons, and Hadoop would take a .crc file for a checksum.
+  (cd job && find . -type f -cnewer ../job.stamp ! -name '.*.crc' -print0 | tar -c --null -T -) | tar -x -C written --transform 's/:/_/g'
 }
 
 keep_written() {
   [ -n "$(ls -A written)" ] || return 0
-  hadoop fs -put written "$result/_written"
-  echo "The files that the job wrote in its working folder are in $output/_written." >&2
+  if hadoop fs -put written "$result/_written"; then
+    echo "The files that the job wrote in its working folder are in $output/_written." >&2
+  else
+    echo "The files that the job wrote in its working folder could not all be kept." >&2
+  fi
 }
 
 # Arguments: a program's output, and a file with what the program printed. That is the result if the output is empty.

@@ -15,6 +15,7 @@ steps() {
 
 # @DEMANDS@
 read_arguments "$@"
+choose_locale "$@"
 require_free_output
 here=$(cd "$(dirname "$0")" && pwd)
 shipped=$(mktemp -d)

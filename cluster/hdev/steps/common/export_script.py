@@ -104,9 +104,11 @@ class ExportScript(NamedTuple):
     def paths(self, inputs: Sequence[StepInput]) -> list[str]:
         return [path for source in inputs for path in self._globs(source)]
 
-    def with_urls(self, step: PlannedStep, words: Sequence[str], commands: list[str]) -> list[str]:
+    def with_urls(
+        self, step: PlannedStep, words: Sequence[str], commands: list[str], function: str = "as_url"
+    ) -> list[str]:
         """Returns a program's arguments, quoted, with a URL for each @input and @output. Adds to the commands."""
-        as_url = self.path_finder("as_url", commands)
+        as_url = self.path_finder(function, commands)
 
         def with_url(word: str) -> str:
             if not (match := programs.PATH_WORD.fullmatch(word)):

@@ -23,7 +23,7 @@ _OWN_HADOOP = re.compile(
 def export(step: DriverStep, script: ExportScript) -> ExportedStep:
     _require_plain_commands(step, script.plan.code)
     commands, (program, *words) = script.side_files_into("job", step), step.program.words
-    arguments = script.with_urls(step, words, commands)
+    arguments = script.with_urls(step, words, commands, "as_word")
     # Java's jobs would miss these, since only Streaming is sure to read its options.
     own = [*step.properties, *(name for name in step.cmdenv if name not in ("TZ", "LANG"))]
     folders = {side.name: side.shipped_as for side in step.archives}
@@ -33,6 +33,7 @@ def export(step: DriverStep, script: ExportScript) -> ExportedStep:
         "driver_files": [f"{side.shipped_as}#{side.name}" for side in step.files],
         "driver_folders": [f"{shipped_as}#{name}" for name, shipped_as in folders.items()],
         "not_for_java": own,
+        "driver_inputs": script.paths(step.inputs),
     }
     if odd := next((side for side in step.attachments() if not re.fullmatch(r"[\w.-]+", side.name, re.ASCII)), None):
         raise UsageError(f"An exported driver cannot give its tasks a file named {odd.name}.", "Use PATH#NAME.")

@@ -1,9 +1,17 @@
 # shellcheck shell=bash disable=SC2154,SC2034
 # The functions of run.sh for a driver.
 
+# A driver may leave a path unquoted. `hadoop fs -rm -r` would then delete whatever the path's first word names.
+as_word() {
+  local url
+  url=$(as_url "$@") || exit
+  [[ $url != *[[:space:]\'\"\`\$\;\&\|\<\>\(\)]* ]] || fail "A shell could split $url. Give the driver paths without spaces, quotes or brackets."
+  echo "$url"
+}
+
 # Runs a command with hadoop.sh in place of Hadoop's commands. What the command prints goes to the file `printed`.
 run_driver() {
-  local fake=$shipped/hadoop-home name real_path=$PATH real_homes=() steps_group
+  local fake=$shipped/hadoop-home name real_path=$PATH real_homes=() steps_group guarded
   steps_group=$(<"$shipped/.group")
   if [ ! -d "$fake" ]; then
     mkdir -p "$fake/bin"
@@ -14,8 +22,12 @@ run_driver() {
   for name in HADOOP_HOME HADOOP_PREFIX HADOOP_INSTALL; do
     [ -z "${!name}" ] || real_homes+=("$name=${!name}")
   done
-  declare -p real_path real_homes steps_group shipped log streaming python_archives properties not_for_java \
-    driver_defaults driver_variables driver_files driver_folders >"$fake/.settings"
+  mapfile -t guarded < <(each_path "${driver_inputs[@]}")
+  [ ${#guarded[@]} = 0 ] || mapfile -t guarded < <(hadoop fs -ls -d -C "${guarded[@]}" | normalized)
+  absolute . >/dev/null # This finds the home folder once.
+  declare -f absolute normalized >"$fake/.settings"
+  declare -p guarded real_path real_homes steps_group shipped log streaming python_archives properties not_for_java \
+    driver_defaults driver_variables driver_files driver_folders >>"$fake/.settings"
   (
     export PATH=$fake/bin:$shipped/client/hdev-python.tar/bin:$PATH {HADOOP_HOME,HADOOP_PREFIX,HADOOP_INSTALL}="$fake"
     # A shell script would go on without a missing command.

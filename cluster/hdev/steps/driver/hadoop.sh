@@ -22,6 +22,38 @@ run_job() {
   exit
 }
 
+# Arguments: `remove` or `write`, and paths. As hdev does, this keeps a driver from changing the run's input.
+guard() {
+  local path given input
+  for given in "${@:2}"; do
+    while IFS= read -r path; do
+      for input in "${guarded[@]}"; do
+        [[ $path/ != "$input"/* && ($1 == write || $input/ != "${path%/}"/*) ]] || [[ $1 == write && ${path#"$input"} == */[._]* ]] ||
+          end_run "The driver would change its own input: $path"
+      done
+    done < <(if [[ $given == *[\*?\[\{]* ]]; then "${real[@]}" hadoop fs -ls -d -C "$(absolute "$given")"; else absolute "$given"; fi | normalized)
+  done
+}
+
+guard_files() {
+  local word action='' paths=()
+  for word; do
+    if [ -z "$action" ]; then
+      [[ ! $word =~ ^-(rm|rmr|rmdir|mv|cp|put|copyFromLocal|moveFromLocal|appendToFile|touchz?|truncate)$ ]] || action=$word
+    elif [[ $word != -* ]]; then
+      paths+=("$word")
+    fi
+  done
+  [[ ${#guarded[@]} != 0 && ${#paths[@]} != 0 ]] || return 0
+  case $action in
+    -rm*) guard remove "${paths[@]}" ;;
+    -mv) guard remove "${paths[@]:0:${#paths[@]}-1}" && guard write "${paths[-1]}" ;;
+    -t*) guard write "${paths[@]}" ;;
+    *) guard write "${paths[-1]}" ;;
+  esac
+}
+
+[[ $1 != fs && $1 != dfs ]] || guard_files "$@"
 if [ "$program $1" = "mapred streaming" ]; then
   shift
 elif [[ $1 == jar && (${2##*/} == hadoop*[sS]treaming*.jar || (! -f $2 && " $* " == *" -mapper "*)) ]]; then
@@ -59,6 +91,7 @@ while [ $# -gt 0 ]; do
     -D | -jobconf) add_property "$2" && shift ;;
     -D*) add_property "${1#-D}" ;;
     -conf | -fs | -jt | -libjars) generic+=("$1" "$2") && shift ;;
+    -output) guard write "$2" && others+=("$1" "$2") && shift ;;
     -mapper | -combiner | -reducer) commands[${1#-}]=$2 && shift ;;
     *) others+=("$1") ;;
   esac

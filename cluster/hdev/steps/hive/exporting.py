@@ -1,5 +1,6 @@
 """A Hive step's part of an export, which uses the other cluster's own `hive`."""
 
+import itertools
 import re
 from pathlib import Path, PurePosixPath
 
@@ -21,6 +22,9 @@ from hdev.steps.hive import own_tables
 from hdev.steps.hive.step import PATH_VARIABLE, RESOURCE_KINDS, HiveStep
 
 _RUNS_SCRIPT = re.compile(r"(?i)\bUSING\s+['\"]")
+_USES_TIME = re.compile(r"(?i)unix_?time|timestamp|current_date")
+# A name with a dot may be one of the other cluster's own settings.
+_VARIABLE = re.compile(r"\$\{(?:hive(?:var|conf):)?([\w-]+)\}")
 _SOURCED = re.compile(r"(?im)(?:^|;)\s*source\s+([^;\s]+)")
 _AS_IN_HDEV = {
     # count(*) would answer from statistics, which miss the files that a job has added.
@@ -41,6 +45,7 @@ def export(step: HiveStep, script: ExportScript) -> ExportedStep:
                 f"Write the variable in {step.script}.",
             )
     adapted = own_tables.adapted(text, step.script, step.variables.keys())
+    _require_values(step, {step.script: text, **sourced})
     if not (script.is_last(step.name) or "output" in adapted.variables):
         raise UsageError(
             f"{step.script} prints its result, and in an export a later step cannot read printed rows.",
@@ -58,10 +63,16 @@ def export(step: HiveStep, script: ExportScript) -> ExportedStep:
 
     runs_scripts = any(map(_RUNS_SCRIPT.search, [text, *sourced.values()]))
     wrapper = {"hive.exec.script.wrapper": f"./{PYTHON_PROGRAMS}/start"} if runs_scripts else {}
-    settings = _AS_IN_HDEV | wrapper | dict(step.properties)
+    # Tez reads these two properties too.
+    in_tasks = ",".join(f"{name}={step.cmdenv[name]}" for name in ("TZ", "LANG"))
+    settings = _AS_IN_HDEV | {f"mapreduce.{kind}.env": in_tasks for kind in ("map", "reduce")} | wrapper
+    settings |= step.properties
     options = [("--hivevar", paths | dict(step.variables)), ("--hiveconf", settings)]
-    words = [word for option, pairs in options for pair in pairs.items() for word in (option, "=".join(pair))]
+    words = [word for option, table in options for pair in table.items() for word in (option, "=".join(pair))]
     path = PurePosixPath(step.script)
+    pairs = " ".join(shell_word(f"{name}={value}") for name, value in step.cmdenv.items())
+    uses_time = any(map(_USES_TIME.search, [text, *sourced.values(), *step.variables.values()]))
+    commands.append(f"hive_variables=({pairs}) uses_time={'yes' if uses_time else shell_word('')}")
     commands += [": >added.hql", *_adding(step, runs_scripts)]
     commands.append(
         continued([f"run_hive {shell_word(str(path.parent))} {shell_word(path.name)}", *option_lines(words)])
@@ -72,12 +83,23 @@ def export(step: HiveStep, script: ExportScript) -> ExportedStep:
         commands=commands + script.taking_result(step, may_write_table=True),
         functions=Path(__file__).with_name("functions.sh"),
         files={f"job/{step.script}": adapted.text.encode()}
-        | {f"job/{name}": sourced[name].encode() for name in sourced},
-        client_needs=["hive, or Beeline", *(["Hive 4, for a table with partitions"] if adapted.has_partitions else [])],
+        | {f"job/{name}": own_tables.adapted(sourced[name], name, ()).text.encode() for name in sourced},
+        client_needs=["hive, or Beeline"],
         switches=_SWITCH,
         runs_python=runs_scripts,
         starts_commands=runs_scripts,
     )
+
+
+def _require_values(step: HiveStep, texts: dict[str, str]) -> None:
+    """Refuses a variable without a value. Another Hive would leave its name in the statement, as text."""
+    assigned = (re.findall(r"(?i)\bset\s+(?:hive(?:var|conf):)?([\w.-]+)\s*=", text) for text in texts.values())
+    known = {*step.variables, *step.properties, *itertools.chain(*assigned)}
+    for name, text in texts.items():
+        for mention in _VARIABLE.finditer(re.sub(r"(?m)(^|\s)--.*", "", text)):
+            if mention[1] not in known and not PATH_VARIABLE.fullmatch(mention[0]):
+                cure = f"-D {mention[1]}=VALUE" if "hiveconf:" in mention[0] else f"--hivevar {mention[1]}=VALUE"
+                raise UsageError(f"{name} has the variable {mention[0]}, which has no value.", f"Give {cure}.")
 
 
 def _sourced(step: HiveStep, code: Code) -> dict[str, str]:
@@ -103,6 +125,5 @@ def _adding(step: HiveStep, runs_scripts: bool) -> list[str]:
             how, source = ("-cp", side.source.path) if isinstance(side.source, Hdfs) else ("-put", side.shipped_as)
             commands.append(f"add_to_hive {folder} {RESOURCE_KINDS[field_name]} {how} {shell_word(source)} {side.name}")
     if runs_scripts:
-        pairs = " ".join(shell_word(f"{name}={value}") for name, value in step.cmdenv.items())
-        commands.append(f"add_python_to_hive {folder} {pairs}")
+        commands.append(f"add_python_to_hive {folder}")
     return commands

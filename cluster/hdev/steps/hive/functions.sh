@@ -36,11 +36,11 @@ add_to_hive() {
   echo "ADD $2 $(as_hive_url "$1")/$5;" >>added.hql
 }
 
-# Arguments: a folder in HDFS, and the variables of a TRANSFORM's script.
+# The argument is a folder in HDFS.
 add_python_to_hive() {
   local archives url
   [[ $1 != *' '* ]] || fail "Hive cannot add files from a folder with a space in its path, as $1 has."
-  printf '%s\0' "${@:2}" >hdev-variables
+  printf '%s\0' "${hive_variables[@]}" >hdev-variables
   IFS=, read -ra archives <<<"${python_archives//"$shipped/"/}"
   hadoop fs -mkdir -p "$1"
   hadoop fs -put hdev-variables "${archives[@]}" "$1"
@@ -50,13 +50,40 @@ add_python_to_hive() {
 
 # Arguments: the script's folder, its name, and options. The rows of its queries go to the file `printed`.
 run_hive() {
-  local client=(hive) late=() property
+  local client=(hive) words=("${@:3}") property
   [ -z "$HIVE" ] || read -ra client <<<"$HIVE"
-  [[ ${client[0]} != *beeline ]] || client+=(--outputformat=tsv2 --showHeader=false --silent=true)
-  for property in "${properties[@]}"; do late+=(--hiveconf "$property"); done
+  for property in "${properties[@]}"; do words+=(--hiveconf "$property"); done
+  if [[ ${client[0]} == *beeline ]]; then
+    client+=(--outputformat=tsv2 --showHeader=false --silent=true)
+    set_for_beeline "${words[@]}"
+    [ -z "$uses_time" ] || choose_time_zone "${client[@]}"
+    # With -f, Beeline would print an empty line for each line of the script.
+    cat "job/$1/$2" >>added.hql
+    printf '\n;\n' >>added.hql
+    words=(-e "!run $shipped/added.hql")
+  else
+    words+=(-i "$shipped/added.hql" -f "./$2")
+  fi
   # shellcheck disable=SC2016
-  in_job_folder bash -c 'cd "./$0" && exec "$@"' "$1" "${client[@]}" "${@:3}" "${late[@]}" -i "$shipped/added.hql" -f "./$2" >printed
+  in_job_folder env "${hive_variables[@]}" bash -c 'cd "./$0" && exec "$@"' "$1" "${client[@]}" "${words[@]}" >printed
   ! grep -qE '^\+(-+\+)+$' printed || fail "This hive is Beeline, which prints tables. Set HIVE='beeline -u URL', and run this again."
+}
+
+# Beeline passes its own options on inside its URL, and drops them if the URL names no database.
+set_for_beeline() {
+  while [ $# -gt 0 ]; do
+    [[ $2 != *[$'\n'\;\'\"\\]* && $2 != *--* ]] || fail "Beeline cannot take the value of ${2%%=*}, which has a quote, a semicolon or the like."
+    echo "SET ${1#--}:$2;" >>added.hql
+    shift 2
+  done
+}
+
+# HiveServer2 has its own time zone, and only from Hive 3 on can a session choose another.
+choose_time_zone() {
+  local zone expected
+  zone=$(env "${hive_variables[@]}" printenv TZ)
+  expected=$(TZ=$zone date -d @0 '+%F %T')
+  [[ $(env "${hive_variables[@]}" "$@" -e 'SELECT from_unixtime(0)') == *"$expected"* ]] || echo "SET hive.local.time.zone=$zone;" >>added.hql
 }
 
 # A statement that finds no rows leaves an empty folder, which is a result too.

@@ -14,10 +14,7 @@ from hdev.sql.shared_code import statements
 from hdev.steps.hive.step import PATH_VARIABLE
 
 _CREATES = re.compile(r"(?i)CREATE\s+(?:TEMPORARY\s+)?(?:EXTERNAL\s+)?TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?([^\s(]+)")
-_ALTERS = re.compile(r"(?i)ALTER\s+TABLE\s+([^\s(]+)")
-_CHANGES = re.compile(
-    r"(?i)\b(?:(?:OVERWRITE|INTO|TRUNCATE)\s+(?:TABLE\s+)?|(?:MSCK\s+(?:REPAIR\s+)?)TABLE\s+)([^\s(]+)"
-)
+_CHANGES = re.compile(r"(?i)\b(?:OVERWRITE|INTO|TRUNCATE|ALTER)\s+(?:TABLE\s+)?([^\s(]+)")
 _LOCATION = re.compile(rf"(?i)\bLOCATION\s*['\"]{PATH_VARIABLE.pattern}")
 _OWNS_ITS_FILES = re.compile(r"(?i)external\.table\.purge|['\"]transactional['\"]|\bSTORED\s+BY\b")
 _ONLY_NAMES_IT = re.compile(r"(?i)(SELECT|WITH|FROM|INSERT|EXPORT|EXPLAIN|dfs)\b")
@@ -28,13 +25,12 @@ class Adapted(NamedTuple):
     # The variables for paths that the script has, and those whose files a statement moves.
     variables: set[str]
     moved: set[str]
-    has_partitions: bool
 
 
 def adapted(text: str, name: str, defined: Collection[str]) -> Adapted:
-    """Returns the script with the same lines. `defined` are the variables to which --hivevar gives another meaning."""
+    """Returns the script without comments, which trouble older clients. `defined` are the variables of --hivevar."""
     taken = {*defined, *re.findall(r"(?i)\bset\s+hivevar:(\w+)\s*=", text)}
-    variables, moved, has_partitions, lines = set[str](), set[str](), False, text.split("\n")
+    variables, moved, written = set[str](), set[str](), ""
     # The variable that each table lies in.
     tables: dict[str, str] = {}
 
@@ -48,39 +44,31 @@ def adapted(text: str, name: str, defined: Collection[str]) -> Adapted:
     for statement in split:
         used, line = set(PATH_VARIABLE.findall(statement.text)) - taken, statement.line
         variables |= used
-        created, altered = _CREATES.match(statement.text), _ALTERS.match(statement.text)
+        created = _CREATES.match(statement.text)
         for table in map(_plain, _CHANGES.findall(statement.text)):
-            if tables.get(table, "output") != "output" or (table in tables and statement.text[:4].upper() == "MSCK"):
-                cure = "Write to another table. For partitions, write ALTER TABLE ... ADD PARTITION."
-                raise refuse(line, f"would change or repair {table}, which lies in the run's own folders", cure)
-        if not used:
-            continue
-        if created and (location := _LOCATION.search(statement.text)) and not _OWNS_ITS_FILES.search(statement.text):
+            if tables.get(table, "output") != "output":
+                raise refuse(line, f"would change {table}, which lies in the run's input", "Write to another table.")
+        changed, location = statement.text, _LOCATION.search(statement.text)
+        if used and created and location and not _OWNS_ITS_FILES.search(statement.text):
             tables[_plain(created[1])] = location[1]
-            has_partitions |= bool(re.search(r"(?i)\bPARTITIONED\s+BY\b", statement.text))
-            rest = "\n".join(lines[line - 1 :])
-            if not (start := re.search(rf"(?<![^\s;]){re.escape(created[0])}(?![^\s(])", rest)):
-                raise refuse(line, "has a comment inside CREATE TABLE NAME", "Move the comment.")
-            ends = "\n" * created[0].count("\n")
-            lines[line - 1 :] = f"{rest[: start.start()]}{_temporary(created[0])}{ends}{rest[start.end() :]}".split(
-                "\n"
-            )
+            if re.search(r"(?i)\bPARTITIONED\s+BY\b", statement.text):  # Hive may miss a temporary table's partitions.
+                cure = "Give that table a LOCATION of its own on the other cluster, for example through --hivevar."
+                raise refuse(line, "makes a table with partitions in the run's input or output", cure)
+            changed = f"CREATE TEMPORARY EXTERNAL TABLE {changed[created.start(1) :]}"
         elif re.match(r"(?i)LOAD\s+DATA\b", statement.text):
             moved |= used - {"output"}
-        elif not ((altered and _plain(altered[1]) in tables) or _ONLY_NAMES_IT.match(statement.text)):
+        elif used and not _ONLY_NAMES_IT.match(statement.text):
             raise refuse(
                 line,
                 "could leave a lasting table in the run's input or output, or delete those files",
                 "Write the variable in the LOCATION of a plain CREATE TABLE, or in LOAD DATA or INSERT OVERWRITE "
                 "DIRECTORY.",
             )
-        elif re.search(r"(?i)(\bDIRECTORY|^dfs\s+-(rm|mv)\b.*)\s*['\"]?\$\{(hivevar:)?input", statement.text):
+        elif used and re.search(r"(?i)(\bDIRECTORY|^dfs\s+-(rm|mv)\b.*)\s*['\"]?\$\{(hivevar:)?input", statement.text):
             raise refuse(line, "would change the run's input", "Write to ${hivevar:output}.")
-    return Adapted("\n".join(lines), variables, moved, has_partitions)
-
-
-def _temporary(start: str) -> str:
-    return " ".join(["CREATE TEMPORARY EXTERNAL TABLE", start.split()[-1]])
+        # Each statement keeps its line, for Hive's messages.
+        written += "\n" * (line - 1 - written.count("\n")) + changed.replace(";", "\\;") + ";"
+    return Adapted(f"{written}\n", variables, moved)
 
 
 def _plain(table: str) -> str:

@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -40,6 +41,7 @@ def test_a_word_count_has_only_what_it_needs(cli):
     cli("export", "job", "out")
     files = tree(cli.folder / "out")
     assert sorted(files) == ["README.md", "job/mapper.py", "job/reducer.py", "run.sh", "ship/hdev_task.py"]
+    shutil.make_archive(cli.folder / "sent", "zip", cli.folder / "out")  # Zip refuses a time before 1980.
     assert len(files["run.sh"]) < 11_000 > len(files["ship/hdev_task.py"])
     assert not any(word in files["run.sh"].lower() for word in (b"javac", b"spark", b"hive", b"wheel", b"demand"))
 

@@ -13,8 +13,8 @@ def test_only_tables_in_the_runs_folders_become_temporary_and_lines_keep_their_n
         "CREATE TABLE o LOCATION \"${hivevar:output}\" AS SELECT 'CREATE TABLE o ';"
     )
     assert adapted(script, "a.hql", ()).text == (
-        "CREATE TABLE kept (a int); CREATE TEMPORARY EXTERNAL TABLE `in`\n (a int) -- ;\nlocation '${input}/x';\n"
-        "CREATE TEMPORARY EXTERNAL TABLE o LOCATION \"${hivevar:output}\" AS SELECT 'CREATE TABLE o ';"
+        "CREATE TABLE kept (a int);CREATE TEMPORARY EXTERNAL TABLE `in` (a int) \nlocation '${input}/x';\n\n"
+        "CREATE TEMPORARY EXTERNAL TABLE o LOCATION \"${hivevar:output}\" AS SELECT 'CREATE TABLE o ';\n"
     )
 
 
@@ -29,7 +29,8 @@ def test_a_variable_with_another_meaning_is_left_alone():
         "INSERT OVERWRITE TABLE T SELECT 1",
         "insert into t values (1)",
         "TRUNCATE TABLE `t`",
-        "MSCK REPAIR TABLE t",
+        "ALTER TABLE t SET TBLPROPERTIES ('EXTERNAL'='FALSE')",
+        "CREATE TABLE p (a int) PARTITIONED BY (day int) LOCATION '${hivevar:output}'",
         "ALTER TABLE lasting ADD PARTITION (d=1) LOCATION '${hivevar:input}'",
         "CREATE DATABASE d LOCATION '${hivevar:output}'",
         "CREATE TABLE p (a int) LOCATION '${input}' TBLPROPERTIES ('external.table.purge'='true')",
@@ -54,3 +55,9 @@ def test_a_script_as_windows_saves_it_is_exported_as_plain_utf8_without_its_secr
 def test_a_sourced_script_with_the_input_is_refused(cli):
     cli.write({"sql/a.hql": "source b.hql;", "sql/b.hql": TABLE})
     assert "b.hql has ${hivevar:input}" in cli.error("export", "sql/a.hql", "out")
+
+
+def test_a_variable_without_a_value_is_refused(cli):
+    cli.write({"sql/a.hql": "SET hivevar:own=1; -- ${gone}\nSELECT ${own}, '${hivevar:skip}';"})
+    assert "--hivevar skip=VALUE" in cli.error("export", "sql", "out")
+    cli("export", "sql", "out", "--hivevar", "skip=a")
