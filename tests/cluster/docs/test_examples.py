@@ -15,7 +15,7 @@ from support import ROOT, code_blocks
 def test_the_production_page_shows_what_check_prints(cli):
     """Its job has the finding that the page shows, which also stops `export --check`."""
     page = (ROOT / "docs/production.md").read_text()
-    cli.write(dict(re.findall(r"(?s)`(\S+\.(?:py|csv))`:\n\n```\w+\n(.*?)```", page)))
+    cli.write(dict(re.findall(r"(?s)`(\S+\.(?:py|csv|txt))`:\n\n```\w+\n(.*?)```", page)))
     command, shown = code_blocks("docs/production.md", "console")[0].split("\n", 1)
     assert cli(*command.split()[2:], code=1).stdout == shown
     said = cli.error("export", *command.split()[3:4], "out", *command.split()[4:], "--check", code=1)

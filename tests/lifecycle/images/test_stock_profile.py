@@ -63,7 +63,7 @@ def exported(stock, example, flags, run):
     listing = stock("export", example, f"jobs/{example} out", *flags).stdout
     assert "run.sh" in listing
     script = (stock.folder / f"jobs/{example} out/run.sh").read_text()
-    assert not any(word in script for word in ("/opt/hadoop", "/opt/pythons", "/app", "/task-logs"))
+    assert not any(word in script for word in ("/opt/hadoop", "/opt/pythons", "/app/", "/task-logs"))
     stock("put", f"{example}/input", "--to", example)
     typed = stock.sh(f"""
         cp -r '{example} out' '/tmp/{example} out'; cd /

@@ -177,6 +177,7 @@ show_traceback() {
   for _ in 1 2 3 4 5; do
     text=$(yarn logs -applicationId "$application" 2>/dev/null | awk '
       function tail(  i, all) { for (i = n > 60 ? n - 60 : 0; i < n; i++) all = all kept[i % 60] "\n"; return all }
+      { sub(/^\[attempt_[0-9mr_]+\] /, "") }
       /^(End of )?LogType:|^Log ?Contents:/ { if (traced && !found) found = tail(); n = traced = 0; next }
       /^Traceback / { traced = 1 }
       NF && !/^(log4j:|SLF4J:|Picked up )/ { kept[n++ % 60] = substr($0, 1, 1000) }

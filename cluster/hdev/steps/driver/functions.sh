@@ -25,8 +25,8 @@ run_driver() {
   mapfile -t guarded < <(each_path "${driver_inputs[@]}")
   [ ${#guarded[@]} = 0 ] || mapfile -t guarded < <(hadoop fs -ls -d -C "${guarded[@]}" | normalized)
   absolute . >/dev/null # This finds the home folder once.
-  declare -f absolute normalized >"$fake/.settings"
-  declare -p guarded real_path real_homes steps_group shipped log streaming python_archives properties not_for_java \
+  declare -f absolute add_property fail normalized >"$fake/.settings"
+  declare -p renamed guarded real_path real_homes steps_group shipped log streaming python_archives properties not_for_java \
     driver_defaults driver_variables driver_files driver_folders >>"$fake/.settings"
   (
     export PATH=$fake/bin:$shipped/client/hdev-python.tar/bin:$PATH {HADOOP_HOME,HADOOP_PREFIX,HADOOP_INSTALL}="$fake"

@@ -69,28 +69,16 @@ else
 fi
 [[ $1 == -* ]] || exec "${real[@]}" "${streaming[@]}" "$@"
 
-generic=() others=() files=$shipped/hdev_task.py archives=$python_archives
+late_properties=("${properties[@]}") options=() others=() files=$shipped/hdev_task.py archives=$python_archives
 declare -A commands
-add_property() {
-  # Hadoop would also forgive a task that the wrapper has failed.
-  generic+=(-D "${1/#stream.non.zero.exit.is.failure=/hdev.script.exit.is.failure=}")
-}
-own_names=" $* "
-for property in "${driver_defaults[@]}" "${properties[@]}"; do
-  # Hadoop lets a property's new name win over its old one, whichever comes last.
-  case ${property%%=*} in
-    mapreduce.job.reduces) [[ $own_names != *mapred.reduce.tasks=* ]] || continue ;;
-    mapreduce.job.maps) [[ $own_names != *mapred.map.tasks=* ]] || continue ;;
-  esac
-  add_property "$property"
-done
+for property in "${driver_defaults[@]}" "${late_properties[@]}"; do add_property "$property"; done
 while [ $# -gt 0 ]; do
   case $1 in
     -files) files+=,$2 && shift ;;
     -archives) archives+=,$2 && shift ;;
     -D | -jobconf) add_property "$2" && shift ;;
     -D*) add_property "${1#-D}" ;;
-    -conf | -fs | -jt | -libjars) generic+=("$1" "$2") && shift ;;
+    -conf | -fs | -jt | -libjars) options+=("$1" "$2") && shift ;;
     -output) guard write "$2" && others+=("$1" "$2") && shift ;;
     -mapper | -combiner | -reducer) commands[${1#-}]=$2 && shift ;;
     *) others+=("$1") ;;
@@ -125,4 +113,4 @@ for role in "${!commands[@]}"; do
   others+=("-$role" "$command")
 done
 # Streaming prints only the name of a temporary jar on stdout, and that is no part of the driver's result.
-run_job "${streaming[@]}" "${generic[@]}" -files "$files" -archives "$archives" "${others[@]}" >/dev/null
+run_job "${streaming[@]}" "${options[@]}" -files "$files" -archives "$archives" "${others[@]}" >/dev/null

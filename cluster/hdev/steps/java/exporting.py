@@ -37,9 +37,9 @@ def export(step: JavaStep, script: ExportScript) -> ExportedStep:
         script.builder.run_folder.send_code()
         jar = script.builder.run_folder.run(["cat", maven.build(step, script.builder)], {}).stdout
         files[f"ship/{driver_command.built_jar(step)}"], java = jar, max(java, _needed_java(jar, step.main))
-        compiled = {name for other in script.plan.steps if other.name != step.name for name in other.own_files()}
-        built = (name for name in script.plan.code.manifest.sizes if name.endswith((".java", maven.POM)))
-        files |= dict.fromkeys(f"job/{name}" for name in built if name not in compiled)
+        if all(isinstance(other, JavaStep) and other.maven for other in script.plan.steps):
+            built = (name for name in script.plan.code.manifest.sizes if name.endswith((".java", maven.POM)))
+            files |= dict.fromkeys(f"job/{name}" for name in built)
     elif step.sources:
         setup.append(_compiling(step))
     return ExportedStep(

@@ -144,3 +144,13 @@ def test_an_export_forgives_an_exit_code_and_not_a_signal(cli):
     finally:
         shutil.rmtree(ROOT / "jobs" / name, ignore_errors=True)
     assert cli("cat", "forgiven").stdout == "exits\t\n"
+
+
+def test_a_failed_export_shows_its_traceback_and_can_be_run_again(hadoop, job, out):
+    hadoop.export(job({"mapper.py": "print(6 // int(input()))"}), out)
+    hadoop.hdfs.write("zero", b"0")
+    hadoop.hdfs.write("two", b"2")
+    done = hadoop.exec(f"{out.name}/run.sh", "zero", "table/day=1")
+    assert (done.returncode, "\nZeroDivisionError" in done.stderr) == (1, True), done.stderr
+    assert [entry.name for entry in hadoop.ls()] == ["two", "zero"]
+    assert run_sh(hadoop, out, "two") == ["3\t"]
