@@ -249,8 +249,17 @@ class WebHdfs:
         """Writes a file, not atomically and only once. Write a draft under `datanodes.surviving`, then `rename` it."""
         self._send("PUT", self._at_datanode("PUT", path, {"op": "CREATE", "overwrite": "true", **options}), data=data)
 
+    def writer_into(self, folder: str) -> Callable[[str, bytes | Iterable[bytes]], object]:
+        """Returns a `write` for many files of one folder, whose names need no escape in a URL."""
+        if self.datanodes.count > 1:  # The namenode spreads the files.
+            return lambda name, data: self.write(f"{folder}/{name}", data)
+        address, _, query = self._at_datanode("PUT", f"{folder}/0", {"op": "CREATE", "overwrite": "true"}).partition(
+            "?"
+        )
+        return lambda name, data: self._send("PUT", f"{address.removesuffix('0')}{name}?{query}", data=data)
+
     def rename(self, source: str, target: str) -> None:
-        """Replaces a file at `target` in one step."""
+        """Replaces a file or an empty folder at `target` in one step."""
         self._call("PUT", source, {"op": "RENAME", "destination": target, "renameoptions": "OVERWRITE"})
 
     def open_to_all(self, path: str) -> None:

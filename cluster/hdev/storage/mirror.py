@@ -7,8 +7,9 @@ hdev is killed, each file is the old version or the new version, and the index k
 import hashlib
 import itertools
 import posixpath
+import re
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -170,21 +171,27 @@ class Mirror:
     def _send(self, batch: list[_Upload], changes: _Changes) -> None:
         self._hdfs.delete(self._drafts)  # A killed put may have left drafts.
         surviving = self._hdfs.datanodes.surviving
+        folder = _new_folder(batch, changes)
+        named = [(posixpath.basename(each.target) if folder else str(place), each) for place, each in enumerate(batch)]
         try:
-            written = in_parallel(lambda item: surviving(lambda: self._write_draft(*item)), enumerate(batch))
+            write = self._hdfs.writer_into(self._drafts)
+            written = in_parallel(lambda item: surviving(lambda: self._write_draft(write, *item)), named)
         except HdevError:
             self._abandoned = True
             with suppress(HdevError):  # The drafts may be what filled the disk.
                 self._hdfs.delete(self._drafts)
             raise
         drafts = {entry.name: entry for entry in self._hdfs.children(self._drafts)}
-        for number, (upload, (stored, size)) in enumerate(zip(batch, written, strict=True)):
-            if str(number) not in drafts or drafts[str(number)].size != size:
+        for (name, upload), (stored, size) in zip(named, written, strict=True):
+            if name not in drafts or drafts[name].size != size:
                 raise ClusterError(f"Only part of {upload.file.path} reached HDFS.", "Repeat the command.")
-            upload.source.files[drafts[str(number)].identity] = stored
+            upload.source.files[drafts[name].identity] = stored
         self._save()
         self._prepare_places(changes)
-        in_parallel(lambda item: self._hdfs.rename(f"{self._drafts}/{item[0]}", item[1].target), enumerate(batch))
+        if folder:
+            self._hdfs.rename(self._drafts, folder)
+        else:
+            in_parallel(lambda item: self._hdfs.rename(f"{self._drafts}/{item[0]}", item[1].target), named)
         converted: dict[str, list[str]] = {}
         passed_over = []
         for upload, (stored, _) in zip(batch, written, strict=True):
@@ -204,7 +211,9 @@ class Mirror:
         in_parallel(self._hdfs.make_folder, dict.fromkeys(changes.folders))
         changes.in_the_way, changes.folders = [], []
 
-    def _write_draft(self, number: int, upload: _Upload) -> tuple[StoredFile, int]:
+    def _write_draft(
+        self, write: Callable[[str, bytes | Iterable[bytes]], object], name: str, upload: _Upload
+    ) -> tuple[StoredFile, int]:
         file, digest, size = upload.file, hashlib.sha256(), 0
         pieces = file.as_it_was() if upload.original.exact else formats.chunks(file.path)
         first = next(pieces, b"")
@@ -227,13 +236,21 @@ class Mirror:
                 yield piece
 
         body = counted(formats.to_utf8(read(), encoding, file.path) if encoding else read())
-        self._hdfs.write(f"{self._drafts}/{number}", b"".join(body) if len(first) < CHUNK else body)
+        write(name, b"".join(body) if len(first) < CHUNK else body)
         return StoredFile(upload.name, file.stamp, digest.hexdigest(), encoding), size
 
     def _save(self) -> None:
         if (encoded := msgspec.json.encode(self.index)) != self._saved:
             self._hdfs.write_json(self._index_path, encoded)
             self._saved = encoded
+
+
+def _new_folder(batch: list[_Upload], changes: _Changes) -> str | None:
+    """Returns the new folder that holds just the batch's files, if there is one. A single rename then delivers them."""
+    folder, first = posixpath.dirname(batch[0].target), batch[0]
+    is_flat = all(re.fullmatch(rf"{re.escape(folder)}/[\w.-]+", upload.target, re.ASCII) for upload in batch)
+    is_new = first.name and folder in changes.folders and not _under(folder, set(changes.folders) - {folder})
+    return folder if is_flat and is_new and all(upload.original is first.original for upload in batch) else None
 
 
 def _refuse_broken_links(target: str, tree: Tree, indexed: Collection[str]) -> None:
