@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import checking, hive, host, jobs, programs, spark, starts
+from benchmarks import afterwards, checking, doors, hive, host, jobs, programs, spark, starts
 from benchmarks.bench import Bench
 from benchmarks.idle import Idle
 from benchmarks.measuring import Failure
@@ -30,6 +30,14 @@ CASES: dict[str, Callable[[Bench], Results]] = {
     "distinct": jobs.distinct,
     "600mb": jobs.large,
     "overhead": jobs.overhead,
+    "java": doors.java,
+    "typed": doors.typed,
+    "300-files": jobs.many_tasks,
+    "put-300": host.putting_few,
+    "get": afterwards.getting,
+    "insight": afterwards.insight,
+    "export": afterwards.exporting,
+    "check-steps": afterwards.long_check,
     "driver": programs.driver,
     "maven": programs.maven,
     "spark": spark.small,
@@ -44,6 +52,7 @@ CASES: dict[str, Callable[[Bench], Results]] = {
     "putting": host.putting,
     "scaling": host.scaling,
     "memory": host.memory,
+    "pytest": afterwards.fixtures,
     "footprint": host.footprint,
 }
 USUAL = [case for case in CASES if case != "overhead"]
@@ -52,7 +61,7 @@ USUAL = [case for case in CASES if case != "overhead"]
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("--only", nargs="+", choices=CASES, default=USUAL, metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--baseline", default="1b52ca6", metavar="COMMIT", help="default: %(default)s")
+    parser.add_argument("--baseline", default="693abc2", metavar="COMMIT", help="default: %(default)s")
     parser.add_argument("--rounds", type=int, default=1, metavar="N", help="N times the usual rounds of each side")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every measurement here")
     options = parser.parse_args()

@@ -32,6 +32,12 @@ def putting(bench: Bench) -> Results:
     yield bench.measure(again, bench.rounds(fast=3), lambda side: side.put(folder, place))
 
 
+def putting_few(bench: Bench) -> Results:
+    bench.use(bench.fast, bench.baseline)
+    folder, row = _small_files(bench, 300), Row("`put` of 300 small files", {"baseline": 1.3})
+    yield bench.measure(row, bench.rounds(fast=5, baseline=5), lambda side: side.put(folder, next(_places)))
+
+
 def scaling(bench: Bench) -> Results:
     bench.use(bench.fast)
     before, many, after = (bench.fast.put(_small_files(bench, FILES * n), next(_places)) for n in (1, 10, 1))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import docker
 
 from benchmarks.bench import Bench
-from benchmarks.report import Limit, Results
+from benchmarks.report import Limit, Results, Row
 from benchmarks.sides import Side
 
 WAIT_SECONDS = 600
@@ -29,11 +29,15 @@ class Idle:
         self._samples = [_leave_alone(bench, side) for side in bench.resting]
 
     def finish(self, bench: Bench) -> Results:
+        woken = Row("One line, as the first job after ten idle minutes")
         try:
             (first, last), (_, baseline) = (samples.result() for samples in self._samples)
+            for side, name in zip(bench.resting, ("fast", "baseline"), strict=True):
+                woken.add(name, side.count(bench.one_line))
         finally:
             for side in bench.resting:
                 side.destroy()  # Not from the timer, which would disturb whatever is being timed.
+        yield woken
         share = (last.busy_seconds - first.busy_seconds) / (last.at - first.at)
         yield Limit("Idle memory, ten minutes after the last job", last.mebibytes, 650, " MiB")
         yield Limit("Idle memory, against the baseline's", last.mebibytes / baseline.mebibytes, 1.05, "×")

@@ -32,5 +32,5 @@ def _install(source: Path) -> Path:
     uv = sys.executable, "-m", "uv"
     run(*uv, "venv", "--python", sys.executable, ".venv", folder=source)
     options = "--python=.venv", "--compile-bytecode", "--constraint=requirements-dev.lock"
-    run(*uv, "pip", "install", *options, ".", folder=source)
+    run(*uv, "pip", "install", *options, ".[pytest]", folder=source)
     return source / ".venv/bin/hdev"

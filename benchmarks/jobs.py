@@ -13,8 +13,8 @@ FEW_FILES, MANY_FILES = 200, 2000
 
 
 def line(bench: Bench) -> Results:
-    row = Row("Word count of one line", {"stock": 16})
-    yield _count(bench, row, bench.one_line, bench.rounds(fast=7, baseline=3, stock=1), pipe=3)
+    row = Row("Word count of one line", {"stock": 22, "baseline": 1.2})
+    yield _count(bench, row, bench.one_line, bench.rounds(fast=7, baseline=7, stock=3), pipe=3)
 
 
 def reducers(bench: Bench) -> Results:
@@ -79,6 +79,11 @@ def overhead(bench: Bench) -> Results:
         row = _count(bench, Row(f"{work}, in equal rounds"), job, bench.rounds(fast=rounds, baseline=rounds))
         yield row
         yield Limit(f"{work}, against the baseline", row.median("fast") / row.median("baseline"), 1.03, "×")
+
+
+def many_tasks(bench: Bench) -> Results:
+    job = WordCount(inputs.prose(bench.data / "tiny-300", 200 * 300, 300))
+    yield _count(bench, Row("300 tiny files, with a mapper each", {"baseline": 1.7}), job, bench.rounds(3, 3))
 
 
 def tiny_files(bench: Bench) -> Results:

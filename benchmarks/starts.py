@@ -16,10 +16,10 @@ STORED_FILES = 5
 
 
 def first_up(bench: Bench) -> Results:
-    up = Row("First `up`, images built", {"stock": 3.4})
+    up = Row("First `up`, images built", {"stock": 3.6})
     job = Row("One line, as the first job, ten seconds after `up`", {"stock": 10})
     kept = _kept(bench)
-    for side in alternate(bench.rounds(fast=2, baseline=2, stock=1)):
+    for side in alternate(bench.rounds(fast=3, baseline=3, stock=3)):
         side.destroy()
         bench.use()
         up.add(side.name, side.up())
