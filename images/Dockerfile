@@ -73,8 +73,9 @@ RUN --mount=source=classlist.gz,target=/mnt/classlist.gz \
 FROM runtime AS base
 # hdev-start, which is not root, gives a name to whichever uid it runs as.
 RUN --mount=source=etc,target=/mnt/etc --mount=source=bin,target=/mnt/bin --mount=source=client,target=/mnt/client \
-    --mount=source=link.sh,target=/mnt/link.sh \
-    cd /opt/hadoop && cp -r /mnt/etc /mnt/bin /mnt/client . && python3 -m compileall -q client && chmod 755 bin/* && mkdir -p sbin resident/bin logged/bin \
+    --mount=source=link.sh,target=/mnt/link.sh --mount=source=task,target=/mnt/task \
+    cd /opt/hadoop && cp -r /mnt/etc /mnt/bin /mnt/client . && mkdir task && cp -r /mnt/task/hdev_launcher /mnt/task/hdev_supervisor task \
+ && python3 -m compileall -q client task && chmod 755 bin/* && mkdir -p sbin resident/bin logged/bin \
  && ln -s ../../bin/hdev-master resident/bin/java && ln -s ../../bin/hdev-java-task logged/bin/java \
  && for name in hdfs yarn mapred; do ln -s hadoop bin/$name; done \
  && for name in start-dfs start-yarn start-all stop-dfs stop-yarn stop-all; do ln -s ../bin/hdev-managed sbin/$name.sh; done \

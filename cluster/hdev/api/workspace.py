@@ -19,13 +19,10 @@ from hdev.lifecycle import deaths
 from hdev.lifecycle.inventory import ClusterState
 from hdev.lifecycle.running import RunningCluster
 from hdev.model.sources import Hdfs, in_hdfs, local_path, place
-from hdev.planning import planner
 from hdev.project import settings
-from hdev.runs import on_yarn
 from hdev.runs.connection import Connection
 from hdev.runs.results import history, pruning
 from hdev.runs.results.result import Judge, Result
-from hdev.runs.session import LocalContext, RunSession, Session, WorkerSession
 from hdev.services import hive, programs, table
 from hdev.services.definitions import USER_SERVICE
 from hdev.services.spark import COMMAND, DRIVERS, SMALLEST_EXECUTOR_MB
@@ -50,7 +47,7 @@ from hdev.storage.mirror import PutSummary
 from hdev.storage.parts import Parts
 from hdev.storage.records import Run
 
-# Modules that a run on the cluster does not need are imported where they are used, so that a run starts sooner.
+# Modules that only some commands need are imported where they are used, so that the other commands start sooner.
 if TYPE_CHECKING:
     from hdev.runs.check.verdict import Verdict
     from hdev.runs.export.exporting import Export
@@ -158,6 +155,10 @@ class Workspace:
         return Parts(cluster.client, hdfs, hdfs.spelled(source.path))
 
     def _run(self, job: PathLike, options: RunOptions, judge: Judge | None) -> Result:
+        from hdev.planning import planner
+        from hdev.runs import on_yarn
+        from hdev.runs.session import LocalContext, RunSession
+
         if options.get("local"):
             from hdev.runs import on_host
 
@@ -185,7 +186,9 @@ class Workspace:
 
     def plan(self, job: PathLike, **options: Unpack[RunOptions]) -> list[list[str]]:
         """Returns the Hadoop commands that `run` would run."""
+        from hdev.planning import planner
         from hdev.runs import dry_run
+        from hdev.runs.session import Session
 
         job, options = self._checked(job, options, RunOptions)
         if options.get("local"):
@@ -219,7 +222,9 @@ class Workspace:
         **options: Unpack[JobOptions],
     ) -> "Export":
         """Writes a folder whose run.sh runs the job on any Hadoop cluster. Runs no task unless `check` is true."""
+        from hdev.planning import planner
         from hdev.runs.export import exporting
+        from hdev.runs.session import Session
 
         job, chosen = self._checked(job, options, JobOptions)
         if chosen.pop("output", None):
@@ -288,6 +293,7 @@ class Workspace:
         With `save`, the task's stdin is written to that file, and nothing runs.
         """
         from hdev.runs import debugging
+        from hdev.runs.session import WorkerSession
 
         self._require_runs()
         with WorkerSession(self._connection) as session:

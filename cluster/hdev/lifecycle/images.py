@@ -19,6 +19,8 @@ HADOOP_VERSION = "3.4.2"
 DEFAULT_BASE = "debian:bookworm-slim"
 # Each run sends the task scripts itself, and only `make check` reads the Java projects' POMs and tests.
 _NOT_BUILT_IN = ("task/", "__init__.py", "java/pom.xml", "java/src/test/", "hive/java/pom.xml")
+# The task wrapper is built in too, so that no run has to compile it.
+_TASK_WRAPPER = ("task/hdev_launcher/", "task/hdev_supervisor/")
 # Podman puts a registry before every name. Labels would not do: a user's image inherits those of its base.
 _NAME = re.compile(rf"(?:localhost/|docker\.io/library/)?hdev-(?:{'|'.join(ROLES)}):([0-9a-f]{{12}}-(?:amd64|arm64))")
 
@@ -26,7 +28,7 @@ _NAME = re.compile(rf"(?:localhost/|docker\.io/library/)?hdev-(?:{'|'.join(ROLES
 @cache
 def context() -> dict[str, bytes]:
     files = bundled.contents("images").items()
-    return {name: data for name, data in files if not name.startswith(_NOT_BUILT_IN)}
+    return {name: data for name, data in files if name.startswith(_TASK_WRAPPER) or not name.startswith(_NOT_BUILT_IN)}
 
 
 def base() -> str:

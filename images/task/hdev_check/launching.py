@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hdev_supervisor.idleness import cpu_use
 from hdev_supervisor.spawning import PR_SET_PDEATHSIG, load_prctl
-from hdev_supervisor.supervisor import Supervisor
+from hdev_supervisor.supervisor import HELPERS, Supervisor
 
 HUNG, TOO_MUCH = -1, -2
 _POLL_SECONDS = 0.1
@@ -53,7 +53,7 @@ def _become_supervisor(folder: Path, words: list[str], environment: dict[str, st
         os.chdir(folder / "home")
         # The supervisor only reads these, and putenv would take milliseconds for so many.
         os.environ = environment  # type: ignore[assignment]  # noqa: B003
-        Supervisor(words[0], words[1:]).main()
+        Supervisor(HELPERS, words[0], words[1:]).main()
     finally:
         os._exit(1)
 

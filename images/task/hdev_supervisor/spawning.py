@@ -50,7 +50,12 @@ def spawn(
 def run_tool(*words: str) -> bytes:
     """Return what the command prints. If the command fails, the error holds the first line of that text."""
     source, sink = os.pipe()
-    pid = spawn(list(words), dict(os.environ, LC_ALL="C"), {1: sink, 2: sink})
+    # A fork would copy this process, and a task's thousand variables would take longer than the tool itself.
+    streams = [(os.POSIX_SPAWN_DUP2, sink, number) for number in (1, 2)]
+    try:
+        pid = os.posix_spawnp(words[0], words, {"LC_ALL": "C"}, file_actions=streams)
+    finally:
+        os.close(sink)
     text = read_all(source)
     if wait_for(pid):
         # GNU tar reports the write that fills the disk as a short write.

@@ -2,6 +2,7 @@
 
 import os
 import time
+from _collections_abc import Mapping  # `os` has loaded this module, and not `collections`.
 
 from .system import TICK_SECONDS, can_read, ignoring_errors, write_all
 
@@ -13,7 +14,7 @@ def to_hadoop(data: bytes) -> None:
     ignoring_errors(write_all, 2, data)  # An error means that the task is already being killed.
 
 
-def reporter_prefix(environment: dict[str, str]) -> bytes:
+def reporter_prefix(environment: Mapping[str, str]) -> bytes:
     """Return what starts a reporter line, which is a counter or a status for Hadoop."""
     return environment.get("stream_stderr_reporter_prefix", "reporter:").encode()
 
@@ -22,7 +23,7 @@ class Stderr:
     """A pipe from the script. Hadoop gets every reporter line, and the start and the end of the other text."""
 
     def __init__(self, work: str) -> None:
-        self.work, self.prefix = os.fsencode(work + "/"), reporter_prefix(dict(os.environ))
+        self.work, self.prefix = os.fsencode(work + "/"), reporter_prefix(os.environ)
         self.descriptor: int | None = None
         self.unfinished_line = self.tail = self.last_words = b""
         self.received = self.written = self.dropped = 0

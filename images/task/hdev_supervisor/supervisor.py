@@ -34,17 +34,18 @@ class Supervisor(ScriptRun):
     stdin: CopiedStdin
     stderr: LoggedStderr
 
-    def __init__(self, python: str, arguments: list[str]) -> None:
+    def __init__(self, helpers: str, python: str, arguments: list[str]) -> None:
+        """`helpers` is the run's folder that has inside/."""
         self._started, self._arguments = time.time(), arguments
         super().__init__(python, arguments)
         environment = self.environment
         # Python loads inside/sitecustomize.py into the script's own process.
-        environment["PYTHONPATH"] = f"{HELPERS}/inside:{environment['PYTHONPATH']}"
-        environment.update(HDEV_HELPERS=HELPERS, HDEV_WORK=self.work, HDEV_NOTES=f"{self.work}.notes")
+        environment["PYTHONPATH"] = f"{helpers}/inside:{environment['PYTHONPATH']}"
+        environment.update(HDEV_HELPERS=helpers, HDEV_WORK=self.work, HDEV_NOTES=f"{self.work}.notes")
         self._attempt = environment.get("mapreduce_task_attempt_id", "task")
         self._input = environment.get("mapreduce_map_input_file", "")
         self._stem = f"{environment['HDEV_TASK_LOGS']}/{self._started:017.6f}.{self._attempt}.{self.role}"
-        self.stdin = CopiedStdin(self.check_utf8, f"{HELPERS}/stdin-{self._attempt}-{self.outer_pid}")
+        self.stdin = CopiedStdin(self.check_utf8, f"{helpers}/stdin-{self._attempt}-{self.outer_pid}")
         self.stderr = LoggedStderr(self.work, self._stem, self._input)
         self.leftovers += [environment["HDEV_NOTES"], self.stdin.path]
         self._memory = MemoryLimit(int(environment.get(self.memory_setting.replace(".", "_"), -1)))
