@@ -21,7 +21,7 @@ part.spark := tests/lifecycle/steps/spark
 part.hive := tests/lifecycle/steps/hive
 part.export := tests/lifecycle/export
 part.mrjob := tests/cluster/steps/mrjob
-part.tasks := $(patsubst %,tests/cluster/images/test_%.py,application_master jvm_options task_attempts task_wrapper)
+part.tasks := $(patsubst %,tests/cluster/images/test_%.py,application_master java_tasks jvm_options task_attempts task_wrapper)
 part.daemons := $(patsubst %,tests/cluster/images/test_%.py,gateway hdfs_clients launchers resident_jvms) \
 	tests/lifecycle/images/test_hdfs_clients.py
 part.fast := tests/lifecycle/images/test_fast_profile.py

@@ -34,6 +34,8 @@
     </dependency>
     <!-- Hadoop leaves the LZ4 codec's library to its distributor. -->
     <dependency><groupId>at.yawk.lz4</groupId><artifactId>lz4-java</artifactId><version>1.14.1</version></dependency>
+    <!-- hdev reads a job's classes with ASM. Hadoop brings its tree classes, but not its core. -->
+    <dependency><groupId>org.ow2.asm</groupId><artifactId>asm</artifactId><version>9.7.1</version></dependency>
   </dependencies>
 
   <build>

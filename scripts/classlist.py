@@ -31,7 +31,7 @@ def exercise(cluster: hdev.Cluster) -> None:
         cluster.run("wordcount", properties=way, reducers=2, combiner="reducer.py", sort_values=True)
         with contextlib.suppress(hdev.JobFailed):
             cluster.run("wordcount", properties=way, mapper="false")
-    cluster.run("java", text="a b")
+    cluster.run("java", text="a b", properties={"mapreduce.job.ubertask.enable": "false"})
     for command in ("-ls -R /user", "-put /etc/hosts hosts", "-cat hosts", "-rm -r hosts", "-mkdir -p a/b"):
         cluster.exec(f"hadoop fs {command}").check_returncode()
     yarn, history = cluster.urls.yarn, cluster.urls.history

@@ -27,6 +27,8 @@ class Workers(NamedTuple):
     number: int
     task_mb: int
     has_room_for_resident: bool
+    # True if an ApplicationMaster of a task's size leaves room for a task's container.
+    has_room_for_two: bool = False
 
 
 class Needs(NamedTuple):
@@ -36,6 +38,8 @@ class Needs(NamedTuple):
     has_own_classes: bool
     may_set_heap_in_code: bool = False
     reduces_in_script: bool = False
+    # True for a Java program whose tasks need only its own jar. The Java class SharedJvmJob then judges each job.
+    may_be_plain_java: bool = False
 
 
 def needs_new_jvm(property_names: Iterable[str]) -> bool:
@@ -70,16 +74,25 @@ def for_job(
         map_mb = _number(effective, "mapreduce.map.memory.mb") or cluster.task_mb
         tuned[_SORT_MB] = str(max(16, min(256, map_mb // 4)))
     fits_in_master = (
-        not needs.has_own_classes
-        and not any(map(_NEEDS_CONTAINERS.search, effective))
-        and _number(effective, _SORT_MB) <= cluster.task_mb // 2
+        not any(map(_NEEDS_CONTAINERS.search, effective)) and _number(effective, _SORT_MB) <= cluster.task_mb // 2
     )
-    if fits_in_master and (is_small or cluster.number == 1):
+    if fits_in_master and not needs.has_own_classes and (is_small or cluster.number == 1):
         return tuned | _in_application_master(may_reuse_jvms(own, needs), is_small, cluster)
     # Each container's JVM would optimise its code anew, and a small map is done before that pays back.
     if is_small or input_bytes <= SMALL_BYTES * min(input_files, _FEW_FILES) // 2:
         tuned["hdev.jit"] = "-XX:TieredStopAtLevel=1"
-    return tuned | _in_containers(needs, is_small, effective, cluster)
+    tuned |= _in_containers(needs, is_small, effective, cluster)
+    may_share = needs.may_be_plain_java and cluster.has_room_for_two and not needs_new_jvm(own)
+    return tuned | _offer_to_java(cluster) if may_share and fits_in_master and is_small else tuned
+
+
+def _offer_to_java(cluster: Workers) -> dict[str, str]:
+    """Returns the properties with which the ApplicationMaster runs a Java job's tasks itself, if that is safe."""
+    in_master = _in_application_master(True, True, cluster)
+    at_start = {name: value for name, value in in_master.items() if name.endswith(("resource.mb", "opts", "env"))}
+    at_start[f"{_MASTER}env"] = ",".join(filter(None, [at_start.get(f"{_MASTER}env"), "HDEV_JAVA_TASKS=1"]))
+    if_accepted = {f"hdev.in-master.{name}": value for name, value in in_master.items() if name not in at_start}
+    return at_start | if_accepted | {"hdev.java-tasks.most-bytes": str(SMALL_BYTES)}
 
 
 def _in_application_master(may_be_resident: bool, is_small: bool, cluster: Workers) -> dict[str, str]:

@@ -15,3 +15,15 @@ reach() {
     sleep 0.02
   done
 }
+
+# Has the resident client on descriptor 3 do that work, prints its answer, and exits with its exit code.
+ask_client() {
+  local line
+  printf '%s\0' $# "$@" >&3
+  while IFS= read -r line <&3; do
+    [[ $line != "hdev-exit "* ]] || exit "${line#* }"
+    printf '%s\n' "$line"
+  done
+  echo "ERROR: the JVM of Hadoop's client was killed." >&2
+  exit 137
+}

@@ -11,6 +11,7 @@ import pytest
 import requests
 
 import hdev
+from java_programs import program
 from support import application, eventually, write
 
 SECRET = re.compile(r"secret[0-9a-f]{12}")
@@ -117,6 +118,15 @@ class Series:
                 run.result()
         if fates == ONE:
             self.clients.append(self.weigh("WarmClient", "namenode"))
+        if len(self.jobs) % 5 == 0:
+            self.run_java(f"secret{os.urandom(6).hex()}")
+
+    def run_java(self, secret):
+        """Each Java job has classes of the same names, with its own secret in a static field."""
+        mapper = "seen.add(line.toString()); System.err.println(seen); out.write(seen + OWN, null);"
+        members = f'static List<String> seen = new ArrayList<>(); static String OWN = "{secret}";'
+        result = self.workspace.run(write(self.folder / "java", program(mapper=mapper, members=members)), text=secret)
+        assert (result.lines, result.counters["Job Counters"]["NUM_UBER_SUBMAPS"]) == ([f"[{secret}]{secret}"], 1)
 
     def weigh(self, main_class, service):
         script = f"set -- $(pgrep --newest -f '^[^ ]*java .*hdev.{main_class}'); {WEIGH}"

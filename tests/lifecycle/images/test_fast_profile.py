@@ -9,6 +9,7 @@ from itertools import zip_longest
 import pytest
 
 import hdev
+import seeded_java
 from seeded_jobs import COMPARATORS, SCRIPT, TRAITS, Job, traits_of
 from support import write
 
@@ -102,12 +103,16 @@ def assert_as_modelled(outcome, job):
 
 
 @pytest.fixture(scope="module")
-def on_stock(request, shared):
-    """A future for each seed that this run of pytest will ask for."""
-    asked = [item.callspec.params["seed"] for item in request.session.items if "on_stock" in item.fixturenames]
+def stock(shared):
     shared.write({"hdev.toml": STOCK_SETTINGS})
     shared("up")
-    stock = hdev.Cluster(project=shared.folder)
+    return hdev.Cluster(project=shared.folder)
+
+
+@pytest.fixture(scope="module")
+def on_stock(request, shared, stock):
+    """A future for each seed that this run of pytest will ask for."""
+    asked = [item.callspec.params["seed"] for item in request.session.items if "on_stock" in item.fixturenames]
     with ThreadPoolExecutor(3) as pool:
         yield {seed: pool.submit(run, stock, Job(seed), shared.folder / f"job-{seed}") for seed in asked}
         pool.shutdown(cancel_futures=True)
@@ -129,6 +134,23 @@ def test_fast_gives_the_output_and_counters_of_stock(on_stock, hadoop, tmp_path,
     assert ("File System Counters", "HDFS: Number of bytes read") in compared
     assert (fast.in_master, stock.in_master) == (job.in_master, False)
     assert bool(of_a_jvm) != job.in_master, of_a_jvm
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("seed", [0, 1, 2, 5, 7])
+def test_a_java_job_gives_the_output_and_counters_of_stock(stock, hadoop, job, seed):
+    files, text = seeded_java.generate(seed)
+
+    def outcome(workspace):
+        result = workspace.run(job(files), text=text)
+        parts = {part.name: b"".join(workspace.cat(part.path)) for part in workspace.ls(f"{result.output}/part-*")}
+        counts = result.counters["Map-Reduce Framework"].items()
+        records = {name: count for name, count in counts if name.endswith(("put records", "groups", "output bytes"))}
+        return parts, records, result.counters["Main$Own"], "NUM_UBER_SUBMAPS" in result.counters["Job Counters"]
+
+    *fast, in_master = outcome(hadoop)
+    assert (*fast, not in_master) == outcome(stock)
+    assert in_master
 
 
 @pytest.mark.parametrize("seed", seeds(MODEL_SEEDS, quick=3))

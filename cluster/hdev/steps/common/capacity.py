@@ -44,5 +44,6 @@ class Capacity(NamedTuple):
         if self.profile != "fast":
             return {}
         inputs = [(size, formats.is_compressed(name, b"")) for name, size in sizes.items()]
-        workers = tuning.Workers(self.workers, self.task_mb, has_room_for_resident(self.largest_task_mb))
+        has_room = has_room_for_resident(self.largest_task_mb), self.largest_task_mb >= 2 * self.task_mb
+        workers = tuning.Workers(self.workers, self.task_mb, *has_room)
         return tuning.for_job(own, properties.current(self.properties, own), needs, inputs, workers)

@@ -31,7 +31,9 @@ _RESERVED_VARIABLES = re.compile(
 
 def on_cluster(step: JavaStep, placement: Placement, sizes: Mapping[str, int]) -> list[str]:
     """Returns the command for hdev's own cluster."""
-    tuned = placement.tuned(step, tuning.Needs(has_own_classes=True, may_set_heap_in_code=True), sizes)
+    is_plain = not (step.files or step.archives or step.libjars or step.cmdenv)
+    needs = tuning.Needs(has_own_classes=True, may_set_heap_in_code=True, may_be_plain_java=is_plain)
+    tuned = placement.tuned(step, needs, sizes)
     target = placement.target(step, tuned, [], WITH_TASK_LOGS)
     shipped, output = run_folder.shipped(placement.run_id), placement.output(step.name)
     generic, rest = driver_arguments(step, target, shipped, output, partial(programs.as_one_path, placement=placement))

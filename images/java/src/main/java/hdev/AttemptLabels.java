@@ -15,6 +15,7 @@ import org.apache.log4j.PatternLayout;
 /** Tasks that run in the ApplicationMaster's JVM share its logs, so each of their lines names its task attempt. */
 public final class AttemptLabels extends FilterOutputStream {
   private static final String KEY = "hdev.attempt";
+  private static final ThreadLocal<OutputStream> COPY = new InheritableThreadLocal<>();
 
   private boolean isInsideLine;
   private Object labelOfLine;
@@ -39,6 +40,11 @@ public final class AttemptLabels extends FilterOutputStream {
     MDC.put(KEY, "[" + attempt + "] ");
   }
 
+  /** Also gives that stream what this thread, and the threads that it starts, print to stdout and stderr. */
+  static void copyThisThread(OutputStream copy) {
+    COPY.set(copy);
+  }
+
   @Override
   public void write(int value) throws IOException {
     write(new byte[] {(byte) value}, 0, 1);
@@ -46,6 +52,9 @@ public final class AttemptLabels extends FilterOutputStream {
 
   @Override
   public void write(byte[] bytes, int offset, int length) throws IOException {
+    if (COPY.get() != null) {
+      COPY.get().write(bytes, offset, length);
+    }
     Object label = MDC.get(KEY);
     int start = offset;
     for (int end = offset; end < offset + length; end++) {

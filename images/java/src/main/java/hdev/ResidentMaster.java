@@ -16,11 +16,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.hadoop.fs.CommonConfigurationKeysPublic;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.app.JobMaster;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.Daemon;
 import org.apache.hadoop.util.ShutdownHookManager;
+import org.apache.hadoop.yarn.api.records.ContainerId;
 
 /**
  * A JVM that is the master of one job after another, which saves each its start and its compiling.
@@ -57,7 +59,7 @@ public final class ResidentMaster {
     BufferedReader fromContainer = new BufferedReader(new InputStreamReader(socket.getInputStream()));
     PrintStream toContainer = new PrintStream(socket.getOutputStream(), true);
     Map<String, String> variables = variablesOf(fromContainer.readLine());
-    if (vacancy.tryAcquire(WAIT_MILLISECONDS, TimeUnit.MILLISECONDS)) {
+    if (!needsContainers(variables) && vacancy.tryAcquire(WAIT_MILLISECONDS, TimeUnit.MILLISECONDS)) {
       toContainer.println(ProcessHandle.current().pid());
       AtomicBoolean isOver = new AtomicBoolean();
       new Daemon(() -> endWithContainer(fromContainer, isOver)).start();
@@ -66,6 +68,17 @@ public final class ResidentMaster {
         toContainer.println("done");
       });
     }
+  }
+
+  /** Such a job would use this JVM up, since Hadoop's launcher of containers keeps static state. */
+  private static boolean needsContainers(Map<String, String> variables) {
+    Path folder = Path.of(variables.get("PWD"));
+    if (!variables.containsKey(SharedJvmJob.VARIABLE)) {
+      return false;
+    }
+    JobConf job = new JobConf(false);
+    job.addResource(new org.apache.hadoop.fs.Path(folder.resolve(MRJobConfig.JOB_CONF_FILE).toUri()));
+    return SharedJvmJob.obstacle(job, folder, ContainerId.fromString(variables.get("CONTAINER_ID"))).isPresent();
   }
 
   private static void endWithContainer(BufferedReader fromContainer, AtomicBoolean isOver) {

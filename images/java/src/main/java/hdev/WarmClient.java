@@ -28,6 +28,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
  * Runs one of Hadoop's own clients for each connection, which saves a JVM start for each command.
  * A request is the number of words and then the words, each ended by a zero byte. The first word is the kind:
  * `run` and a step's arguments are answered with the Streaming client's output, then a line with its exit code.
+ * `compile` is answered in the same way, by {@link Compiler}.
  * Any other kind is a {@link TypedCommand}, with the user's name, the current folder and the arguments.
  * `host` is `hadoop fs` on the host's files, and has the namenode's published port before the arguments.
  */
@@ -77,10 +78,12 @@ public final class WarmClient {
     for (int i = 0; i < arguments.length; i++) {
       arguments[i] = readWord(request);
     }
-    if (arguments[0].equals("run")) {
+    if (arguments[0].equals("run") || arguments[0].equals("compile")) {
       stdout.set(new PrintStream(socket.getOutputStream(), true, StandardCharsets.UTF_8));
       stderr.set(stdout.get());
-      System.out.println("hdev-exit " + exitCode(() -> ToolRunner.run(settings(), new LeanJob(), after(1, arguments))));
+      String[] words = after(1, arguments);
+      System.out.println("hdev-exit " + exitCode(
+          () -> arguments[0].equals("run") ? ToolRunner.run(settings(), new LeanJob(), words) : Compiler.run(words)));
       return;
     }
     Caller caller = new Caller(socket.getOutputStream());

@@ -2,6 +2,8 @@
 package org.apache.hadoop.mapred;
 
 import hdev.AttemptLabels;
+import hdev.SharedJvmJob;
+import hdev.SharedJvmTask;
 import hdev.TaskCounters;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -11,8 +13,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapreduce.MRConfig;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.util.StringUtils;
@@ -23,11 +27,16 @@ import org.slf4j.LoggerFactory;
  * interrupt, which Streaming takes for the script's end, and then gives the reducer that part of the output.
  */
 final class InProcessAttempt {
+  /** A task's own code cannot be killed. If it goes on for this many looks after a kill, the JVM ends. */
+  private static final int LOOKS_AFTER_KILL = 60;
+
   private final Task task;
   private final Configuration job;
   private final TaskUmbilicalProtocol umbilical;
   private final Map<TaskAttemptID, MapOutputFile> mapOutputs;
   private MapOutputFile output;
+  /** Null unless the job has classes of its own. */
+  private volatile SharedJvmTask ownClasses;
 
   InProcessAttempt(
       Task task, Configuration job, TaskUmbilicalProtocol umbilical, Map<TaskAttemptID, MapOutputFile> mapOutputs) {
@@ -44,15 +53,21 @@ final class InProcessAttempt {
     runner.setDaemon(true);
     runner.setContextClassLoader(job.getClassLoader());
     runner.start();
-    while (runner.isAlive()) {
+    for (int looksAfterKill = 0; runner.isAlive(); runner.join(50)) {
       if (!isWanted.getAsBoolean()) {
         endScripts(); // Again each time, since the attempt may not have started its script yet.
+        if (ownClasses != null && ++looksAfterKill > LOOKS_AFTER_KILL) {
+          ownClasses.leaveToContainers("it goes on after a kill");
+        }
       }
-      runner.join(50);
+      if (ownClasses != null) {
+        ownClasses.requireNoDoubt();
+      }
     }
     if (outcome.join() != null) {
       clearAfterFailure();
     }
+    IOUtils.closeStream(ownClasses);
     return outcome.join();
   }
 
@@ -66,18 +81,25 @@ final class InProcessAttempt {
       AttemptLabels.labelThisThread(task.getTaskID().toString());
       TaskCounters.startForThisThread();
       JobConf settings = settings();
+      if (SharedJvmJob.isOffered(job)) {
+        ownClasses = new SharedJvmTask(job, task.getTaskID().toString());
+        ownClasses.enter(settings);
+      }
       task.localizeConfiguration(settings);
       YarnChild.setEncryptedSpillKeyIfRequired(task);
       if (task instanceof ReduceTask reduce) {
         reduce.setLocalMapFiles(mapOutputs);
       }
       task.setConf(settings);
-      task.run(settings, umbilical);
+      task.run(settings, ownClasses == null ? umbilical : ownClasses.watched(umbilical));
       if (task.isMapTask() && settings.getNumReduceTasks() > 0) {
         output = new Written(task.getMapOutputFile().getOutputFile());
       }
       return null;
     } catch (Throwable failure) {
+      if (ownClasses != null && ExceptionUtils.indexOfType(failure, Error.class) >= 0) {
+        ownClasses.leaveToContainers(failure.toString());
+      }
       return failure;
     }
   }

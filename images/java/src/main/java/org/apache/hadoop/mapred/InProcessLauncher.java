@@ -1,6 +1,7 @@
 // In Hadoop's package, as the attempts that it runs are.
 package org.apache.hadoop.mapred;
 
+import hdev.SharedJvmJob;
 import java.io.File;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -135,7 +136,8 @@ public final class InProcessLauncher extends AbstractService implements Containe
       if (failure != null) {
         LOG.warn("{} failed", id, failure);
         count(JobCounter.NUM_FAILED_UBERTASKS);
-        send(new TaskAttemptDiagnosticsUpdateEvent(id, StringUtils.stringifyException(failure)));
+        String asInContainer = SharedJvmJob.isOffered(getConfig()) ? "Error: " : "";
+        send(new TaskAttemptDiagnosticsUpdateEvent(id, asInContainer + StringUtils.stringifyException(failure)));
       } else if (task.isMapTask()) {
         wholeMaps.put(new TaskAttemptID(task.getTaskID().getTaskID(), 0), attempt.output());
       }

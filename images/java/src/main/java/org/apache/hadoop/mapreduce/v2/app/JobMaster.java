@@ -8,15 +8,20 @@ import hdev.Lanes;
 import hdev.LostAttempts;
 import hdev.NoMetrics;
 import hdev.PagesOnDemand;
+import hdev.SharedJvmJob;
+import hdev.SharedJvmTask;
 import hdev.TaskCounters;
 import hdev.TaskListener;
 import java.io.IOException;
+import java.nio.file.Paths;
 import java.security.PrivilegedExceptionAction;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.ipc.CallerContext;
 import org.apache.hadoop.mapred.InProcessLauncher;
 import org.apache.hadoop.mapred.JobConf;
@@ -44,6 +49,7 @@ import org.apache.hadoop.yarn.event.AsyncDispatcher;
 import org.apache.hadoop.yarn.event.Dispatcher;
 import org.apache.hadoop.yarn.event.Event;
 import org.apache.log4j.LogManager;
+import org.slf4j.LoggerFactory;
 
 /** The fast profile's application master: Hadoop's, with hdev's parts in the places that it leaves for them. */
 public final class JobMaster extends MRAppMaster {
@@ -55,6 +61,7 @@ public final class JobMaster extends MRAppMaster {
   private final ContainerId container;
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private Lanes lanes;
+  private SharedJvmTask.JobClasses jobClasses;
   private InProcessLauncher inProcess;
 
   /** The master that this process's variables describe. */
@@ -96,6 +103,9 @@ public final class JobMaster extends MRAppMaster {
     CallerContext.setCurrent(new CallerContext.Builder("mr_appmaster_" + getAttemptID()).build());
     job.addResource(new Path(MRJobConfig.JOB_CONF_FILE));
     job.set(MRJobConfig.USER_NAME, System.getenv("USER"));
+    if (SharedJvmJob.isOffered(job)) {
+      placeJavaTasks(job);
+    }
     if (job.getMaxMapTaskFailuresPercent() > 0 || job.getMaxReduceTaskFailuresPercent() > 0) {
       // With one attempt, a task that fails once would be left out of a job that then succeeds.
       job.setInt("hdev.attempts", HADOOPS_ATTEMPTS);
@@ -113,6 +123,19 @@ public final class JobMaster extends MRAppMaster {
     ended.join();
   }
 
+  private void placeJavaTasks(JobConf job) throws IOException {
+    Optional<String> obstacle = SharedJvmJob.obstacle(job, Paths.get(""), container);
+    if (obstacle.isPresent()) {
+      LoggerFactory.getLogger(JobMaster.class).info("The tasks get containers, because {}", obstacle.get());
+      SharedJvmJob.decline(job);
+    } else {
+      SharedJvmJob.accept(job);
+      SharedJvmTask.beginJob(job);
+      jobClasses = new SharedJvmTask.JobClasses();
+      job.setClassLoader(jobClasses); // The committer may be the job's own.
+    }
+  }
+
   /** Hadoop stays for five seconds. The history is written by now, so a later client is sent to the history server. */
   public void answerLateClients() throws InterruptedException {
     Thread.sleep(hadVisitors() ? 5000 : 1000);
@@ -127,6 +150,7 @@ public final class JobMaster extends MRAppMaster {
 
   /** Frees what Hadoop leaves to the JVM's end. True if the JVM can take another job. */
   public boolean release() throws IOException, InterruptedException {
+    IOUtils.closeStream(jobClasses);
     Internals.<ExecutorService>get(this, "logSyncer").shutdownNow();
     Internals.<ExecutorService>get(job(), "executor").shutdownNow();
     FileSystem files = currentUser.doAs((PrivilegedExceptionAction<FileSystem>) () -> FileSystem.get(getConfig()));
