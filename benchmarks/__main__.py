@@ -33,9 +33,10 @@ CASES: dict[str, Callable[[Bench], Results]] = {
     "java": doors.java,
     "typed": doors.typed,
     "300-files": jobs.many_tasks,
-    "put-300": host.putting_few,
+    "putting": host.putting,
     "get": afterwards.getting,
     "insight": afterwards.insight,
+    "api": afterwards.library,
     "export": afterwards.exporting,
     "check-steps": afterwards.long_check,
     "driver": programs.driver,
@@ -49,7 +50,6 @@ CASES: dict[str, Callable[[Bench], Results]] = {
     "idle": IDLE.finish,
     "pipe": jobs.one_file,
     "tiny": jobs.tiny_files,
-    "putting": host.putting,
     "scaling": host.scaling,
     "memory": host.memory,
     "pytest": afterwards.fixtures,
@@ -81,6 +81,7 @@ def measure(bench: Bench, cases: list[str], report: Report, file: Path | None) -
     for case in cases:
         say(f"{case}, at {(time.monotonic() - started) / 60:.1f} minutes")
         try:
+            IDLE.wake_if_due(bench)
             for result in CASES[case](bench):
                 report.add(result)
                 save()

@@ -40,10 +40,19 @@ import pytest
 def test_count(hadoop, word):
     assert hadoop.run("wordcount", text=f"{word} {word}").lines == [f"{word}\\t2"]
 """
+# It prints the seconds of the call, which leave out Python's start and the first imports.
+_LIBRARY = """
+import sys, time, hdev
+cluster, lines = hdev.Cluster(), int(sys.argv[1])
+cluster.ls()
+started = time.perf_counter()
+assert cluster.run("wordcount", text="a b\\n" * lines).lines == [f"a\\t{lines}", f"b\\t{lines}"]
+print(time.perf_counter() - started)
+"""
 
 
 def _both(bench: Bench, work: str, attempt: Callable[[Side], float]) -> Row:
-    return bench.measure(Row(work), bench.rounds(fast=3, baseline=3), attempt)
+    return bench.measure(Row(work), bench.rounds(), attempt)
 
 
 def getting(bench: Bench) -> Results:
@@ -97,7 +106,7 @@ def exporting(bench: Bench) -> Results:
         check(side.name, b"run.sh" in done.stdout, True)
         return done.seconds
 
-    for work, job in (("a word count", "wordcount"), ("an mrjob job, which carries mrjob", "mrjob_top")):
+    for work, job in (("a word count", "wordcount"), ("an mrjob job, which now carries mrjob's wheels", "mrjob_top")):
         export(job, bench.fast)  # This fetches the wheels.
         yield _both(bench, f"`export` of {work}", partial(export, job))
 
@@ -113,6 +122,17 @@ def long_check(bench: Bench) -> Results:
         return done.seconds
 
     yield _both(bench, "`check` of an mrjob job with 16 steps", attempt)
+
+
+def library(bench: Bench) -> Results:
+    bench.use(bench.fast, bench.baseline)
+
+    def attempt(lines: int, side: Side) -> float:
+        side.edit("wordcount/mapper.py")
+        return float(run(side.program.with_name("python"), "-c", _LIBRARY, str(lines), folder=side.project).stdout)
+
+    for lines in (10_000, 100_000):
+        yield _both(bench, f"`Cluster.run` in Python, on a text of {lines:,} lines", partial(attempt, lines))
 
 
 def fixtures(bench: Bench) -> Results:

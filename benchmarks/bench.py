@@ -47,7 +47,7 @@ class Bench:
                     side.count(self.one_line)
                 side.warm = True
 
-    def rounds(self, fast: int, baseline: int = 0, stock: int = 0) -> dict[Side, int]:
+    def rounds(self, fast: int = 3, baseline: int = 3, stock: int = 0) -> dict[Side, int]:
         """Stock comes last, so that after a row of `up`s the slowest to start is the one left running."""
         counts = zip(self.sides, (fast, baseline, stock), strict=True)
         return {side: count * self.scale for side, count in counts if count}

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks import inputs
 from benchmarks.bench import Bench
 from benchmarks.inputs import MB
-from benchmarks.measuring import Failure, check, run
+from benchmarks.measuring import Failure, alternate, check, run
 from benchmarks.report import Limit, Results, Row
 
 # Each word's average line length, which this cannot give as a combiner too.
@@ -23,18 +23,19 @@ _SAMPLE_MEMORY = "ps -eo rss=,args= | awk '/hdev_check|CheckService/ && !/awk/ {
 
 
 def speed(bench: Bench) -> Results:
-    bench.use(bench.fast)
-    side, text = bench.fast, inputs.prose(bench.data / "to-check", MB)
-    (side.project / "jobs/average").mkdir(exist_ok=True)
-    for name, source in _AVERAGE.items():
-        (side.project / "jobs/average" / name).write_text(source)
+    bench.use(bench.fast, bench.baseline)
+    text = inputs.prose(bench.data / "to-check", MB)
+    for side in bench.rounds():
+        (side.project / "jobs/average").mkdir(exist_ok=True)
+        for name, source in _AVERAGE.items():
+            (side.project / "jobs/average" / name).write_text(source)
     cases: tuple[tuple[str, list[str], list[str], int], ...] = (
         ("A sound job", ["wordcount"], [], 5),
         ("A finding", ["average", "--combiner=reducer.py"], ["combiner"], 15),
     )
     for work, job, hazards, most in cases:
         runs, checks = Row(f"{work} on 1 MB: `run`"), Row(f"{work} on 1 MB: `check`")
-        for _ in range(3 * bench.scale):
+        for side in alternate(bench.rounds()):
             runs.add(side.name, side.hdev("run", *job, "--input", text.folder).seconds)
             side.settle()
             done = side.hdev("check", *job, "--input", text.folder, "--json", code=len(hazards))

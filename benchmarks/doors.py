@@ -23,7 +23,7 @@ def java(bench: Bench) -> Results:
             shutil.copytree(ROOT / "jobs/java", side.project / "jobs/java", dirs_exist_ok=True)
             side.store(text)
             _word_lengths(side, text)
-        rounds = bench.rounds(fast=5, baseline=3)
+        rounds = bench.rounds(fast=5)
         yield bench.measure(Row(work, {"baseline": goal}), rounds, lambda side: _word_lengths(side, text))  # noqa: B023
 
 
@@ -55,6 +55,6 @@ def typed(bench: Bench) -> Results:
         check_lines(side.name, side.hdev("cat", output).stdout, bench.line.answer)
         return seconds
 
-    rounds = bench.rounds(fast=5, baseline=3)
+    rounds = bench.rounds(fast=5)
     yield bench.measure(Row("`hdev fs -ls`", {"baseline": 2}), rounds, listing)
     yield bench.measure(Row("`mapred streaming`, typed in `hdev exec`", {"baseline": 3}), rounds, streaming)

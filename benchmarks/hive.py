@@ -37,7 +37,7 @@ def small(bench: Bench) -> Results:
         _load(side, "sales", "town string, amount int", sales)
     for _ in range(WARM_UP_JOBS):
         ask(bench.fast)
-    yield bench.measure(Row("Hive: a later GROUP BY", {"stock": 6}), bench.rounds(fast=7, stock=3), ask)
+    yield bench.measure(Row("Hive: a later GROUP BY", {"stock": 6}), bench.rounds(fast=7, baseline=0, stock=3), ask)
 
     def start_and_ask(side: Side) -> float:
         side.down()
@@ -48,7 +48,7 @@ def small(bench: Bench) -> Results:
 
     with_start = Row("Hive: `up` and the first GROUP BY together", {})
     first = Row("Hive: the first GROUP BY after `up`", {"stock": 2.5})
-    yield bench.measure(first, bench.rounds(fast=3, stock=3), start_and_ask)
+    yield bench.measure(first, bench.rounds(baseline=0, stock=3), start_and_ask)
     yield with_start
     for side in (bench.fast, bench.stock):
         side.up("--reset")
@@ -69,4 +69,4 @@ def large(bench: Bench) -> Results:
         _load(side, "customers", "id int, region string, name string", customers)
         _load(side, "orders", "customer int, amount int, remark string", orders)
     ask = _asking("SELECT region, sum(amount) FROM orders JOIN customers ON customer = id GROUP BY region", totals)
-    yield bench.measure(Row("Hive: a join of 200 MB", {}), bench.rounds(fast=3, stock=3), ask)
+    yield bench.measure(Row("Hive: a join of 200 MB", {}), bench.rounds(baseline=0, stock=3), ask)

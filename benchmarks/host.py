@@ -22,20 +22,17 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platf
 
 
 def putting(bench: Bench) -> Results:
-    bench.use(bench.fast, bench.stock)
-    folder, place = _small_files(bench, FILES), next(_places)
-    first = Row(f"`put` of {FILES:,} small files", {"stock": 3})
-    # One round at any scale, since stock takes minutes.
-    yield bench.measure(first, {bench.fast: 1, bench.stock: 1}, lambda side: side.put(folder, place))
-    # Stock has no quicker way the second time.
-    again = Row("The same `put` again, unchanged", {"stock": 15}, {"stock": first.seconds["stock"]})
-    yield bench.measure(again, bench.rounds(fast=3), lambda side: side.put(folder, place))
-
-
-def putting_few(bench: Bench) -> Results:
-    bench.use(bench.fast, bench.baseline)
-    folder, row = _small_files(bench, 300), Row("`put` of 300 small files", {"baseline": 1.3})
-    yield bench.measure(row, bench.rounds(fast=5, baseline=5), lambda side: side.put(folder, next(_places)))
+    bench.use(*bench.sides)
+    sizes: dict[int, dict[str, float]] = {100: {"stock": 3}, 300: {"baseline": 1.3}, FILES: {}}
+    for count, goals in sizes.items():
+        folder, row = _small_files(bench, count), Row(f"`put` of {count:,} small files", goals)
+        rounds = bench.rounds(fast=5, baseline=5, stock=3 * ("stock" in goals))
+        yield bench.measure(row, rounds, lambda side: side.put(folder, next(_places)))  # noqa: B023
+    place = next(_places)
+    for side in bench.rounds():
+        side.put(folder, place)
+    again = Row(f"The same `put` of {FILES:,} files again, unchanged")
+    yield bench.measure(again, bench.rounds(), lambda side: side.put(folder, place))
 
 
 def scaling(bench: Bench) -> Results:

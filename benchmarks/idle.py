@@ -13,6 +13,7 @@ from benchmarks.sides import Side
 
 WAIT_SECONDS = 600
 WINDOW_SECONDS = 30
+ROUNDS = 3
 
 
 class Sample(NamedTuple):
@@ -24,20 +25,34 @@ class Sample(NamedTuple):
 class Idle:
     def __init__(self) -> None:
         self._samples: list[Future[tuple[Sample, Sample]]] = []
+        self._woken = Row("One line, as the first job after ten idle minutes")
+        self._due = float("inf")
 
     def begin(self, bench: Bench) -> None:
         self._samples = [_leave_alone(bench, side) for side in bench.resting]
+        self._due = time.monotonic() + WAIT_SECONDS
+
+    def wake_if_due(self, bench: Bench) -> None:
+        """Times one round of a job on the resting clusters. Call it only while nothing else is being timed."""
+        if time.monotonic() < self._due or not all(samples.done() for samples in self._samples):
+            return
+        self._due = float("inf")
+        for side, name in zip(bench.resting, ("fast", "baseline"), strict=True):
+            self._woken.add(name, side.count(bench.one_line))
+            side.settle()
+        if len(self._woken.seconds["fast"]) < ROUNDS:
+            self._due = time.monotonic() + WAIT_SECONDS
 
     def finish(self, bench: Bench) -> Results:
-        woken = Row("One line, as the first job after ten idle minutes")
         try:
             (first, last), (_, baseline) = (samples.result() for samples in self._samples)
-            for side, name in zip(bench.resting, ("fast", "baseline"), strict=True):
-                woken.add(name, side.count(bench.one_line))
+            while self._due < float("inf"):
+                time.sleep(1)
+                self.wake_if_due(bench)
         finally:
             for side in bench.resting:
                 side.destroy()  # Not from the timer, which would disturb whatever is being timed.
-        yield woken
+        yield self._woken
         share = (last.busy_seconds - first.busy_seconds) / (last.at - first.at)
         yield Limit("Idle memory, ten minutes after the last job", last.mebibytes, 650, " MiB")
         yield Limit("Idle memory, against the baseline's", last.mebibytes / baseline.mebibytes, 1.05, "×")

@@ -1,4 +1,4 @@
-"""The cases that time a job on a running cluster. The slower a side is, the fewer rounds it gets."""
+"""The cases that time a job on a running cluster. Every side gets at least three rounds."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,65 +9,64 @@ from benchmarks.inputs import MB
 from benchmarks.report import Limit, Results, Row
 from benchmarks.sides import Pipe, Side, WordCount
 
-FEW_FILES, MANY_FILES = 200, 2000
+FEW_FILES, MANY_FILES = 100, 1000
 
 
 def line(bench: Bench) -> Results:
     row = Row("Word count of one line", {"stock": 22, "baseline": 1.2})
-    yield _count(bench, row, bench.one_line, bench.rounds(fast=7, baseline=7, stock=3), pipe=3)
+    yield _count(bench, row, bench.one_line, bench.rounds(fast=11, baseline=11, stock=3), pipe=3)
 
 
 def reducers(bench: Bench) -> Results:
     row = Row("One line, with 3 reducers", {"stock": 15})
-    yield _count(bench, row, replace(bench.one_line, reducers=3), bench.rounds(fast=5, baseline=2, stock=1))
+    yield _count(bench, row, replace(bench.one_line, reducers=3), bench.rounds(fast=5, stock=3))
 
 
 def broken(bench: Bench) -> Results:
     bench.use(*bench.sides)
     row = Row("A broken mapper", {"stock": 18})
-    yield bench.measure(row, bench.rounds(fast=5, baseline=2, stock=1), lambda side: side.broken(bench.line))
+    yield bench.measure(row, bench.rounds(fast=5, stock=3), lambda side: side.broken(bench.line))
 
 
 def mrjob(bench: Bench) -> Results:
     bench.use(*bench.sides)
     row = Row("A two-step mrjob", {"stock": 11})
-    yield bench.measure(row, bench.rounds(fast=3, baseline=1, stock=1), lambda side: side.mrjob(bench.line))
+    yield bench.measure(row, bench.rounds(stock=3), lambda side: side.mrjob(bench.line))
 
 
 def two_files(bench: Bench) -> Results:
     job = WordCount(inputs.prose(bench.data / "two-files", 5 * MB, files=2))
     row = Row("5 MB in two files, so two mappers", {"stock": 10})
-    yield _count(bench, row, job, bench.rounds(fast=5, baseline=2, stock=1), pipe=3)
+    yield _count(bench, row, job, bench.rounds(fast=5, stock=3), pipe=3)
 
 
 def four_files(bench: Bench) -> Results:
     job = WordCount(inputs.prose(bench.data / "four-files", 60 * MB, files=4))
     row = Row("60 MB in four files, so four mappers", {"stock": 3.3})
-    yield _count(bench, row, job, bench.rounds(fast=2, baseline=1, stock=1), pipe=1)
+    yield _count(bench, row, job, bench.rounds(stock=3), pipe=3)
 
 
 def combiner(bench: Bench) -> Results:
     job = WordCount(inputs.prose(bench.data / "one-file", 60 * MB), combiner=True)
-    row = Row("60 MB in one file, with a combiner", {"baseline": 1})
-    yield _count(bench, row, job, bench.rounds(fast=1, baseline=1))
+    row = Row("60 MB in one file, with a combiner")
+    yield _count(bench, row, job, bench.rounds())
 
 
 def distinct(bench: Bench) -> Results:
     job = WordCount(inputs.distinct(bench.data / "distinct", 60 * MB))
-    row = Row("60 MB in one file, with distinct keys", {"baseline": 1})
-    yield _count(bench, row, job, bench.rounds(fast=1, baseline=1))
+    row = Row("60 MB in one file, with distinct keys")
+    yield _count(bench, row, job, bench.rounds())
 
 
 def large(bench: Bench) -> Results:
     job = WordCount(inputs.prose(bench.data / "large", 600 * MB))
-    row = Row("600 MB in five blocks, so five mappers", {"baseline": 1})
-    # One round at any scale, since it takes minutes.
-    yield _count(bench, row, job, {bench.fast: 1, bench.baseline: 1})
+    row = Row("600 MB in five blocks, so five mappers")
+    yield _count(bench, row, job, bench.rounds())
 
 
 def one_file(bench: Bench) -> Results:
     job = WordCount(inputs.prose(bench.data / "one-file", 60 * MB))
-    row = _count(bench, Row("60 MB in one file, so one mapper"), job, bench.rounds(fast=3), pipe=3)
+    row = _count(bench, Row("60 MB in one file, so one mapper"), job, bench.rounds(), pipe=3)
     yield row
     yield Limit("60 MB in one file, against the bare pipe", row.median("fast") / row.median("pipe"), 1.3, "×")
 
@@ -83,14 +82,14 @@ def overhead(bench: Bench) -> Results:
 
 def many_tasks(bench: Bench) -> Results:
     job = WordCount(inputs.prose(bench.data / "tiny-300", 200 * 300, 300))
-    yield _count(bench, Row("300 tiny files, with a mapper each", {"baseline": 1.7}), job, bench.rounds(3, 3))
+    yield _count(bench, Row("300 tiny files, with a mapper each", {"baseline": 1.7}), job, bench.rounds())
 
 
 def tiny_files(bench: Bench) -> Results:
     seconds = {}
     for files in (FEW_FILES, MANY_FILES):
         job = WordCount(inputs.prose(bench.data / f"tiny-{files}", 200 * files, files))
-        row = _count(bench, Row(f"{files:,} tiny files, with a mapper each"), job, bench.rounds(fast=1))
+        row = _count(bench, Row(f"{files:,} tiny files, with a mapper each"), job, bench.rounds(baseline=0))
         seconds[files] = row.median("fast")
         yield row
     work = f"A job on {MANY_FILES:,} tiny files"

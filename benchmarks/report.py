@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Row:
-    """`goals` has, for a side, the least ratio of its time to fast's."""
+    """`goals` has, for a side, the least ratio of its time to fast's. The baseline's is 1 unless it is given."""
 
     work: str
     goals: dict[str, float] = field(default_factory=dict)
@@ -29,8 +29,8 @@ class Row:
         ratios = self.ratios()
         return [
             f"{self.work}: {ratios[side]:.2f}× against {side}, where the goal is {goal:g}×"
-            for side, goal in self.goals.items()
-            if ratios[side] < goal
+            for side, goal in ({"baseline": 1} | self.goals).items()
+            if ratios.get(side, goal) < goal
         ]
 
     def __str__(self) -> str:

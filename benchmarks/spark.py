@@ -105,7 +105,7 @@ def small(bench: Bench) -> Results:
         ways = _Ways(bench, script, bench.line)
         for untimed in (*[ways.fast] * WARM_UP_JOBS, ways.local):
             untimed()
-        later, local, stock = _measure(bench, {ways.fast: 7, ways.local: 3, ways.stock: 2})
+        later, local, stock = _measure(bench, {ways.fast: 7, ways.local: 3, ways.stock: 3})
         (new,) = _measure(bench, {ways.new_application: 3})
         yield _row(f"{work}: a later run, with local mode in place of stock", later, local, 4)
         yield _row(f"{work}: a later run", later, stock, 15)
@@ -120,5 +120,5 @@ def large(bench: Bench) -> Results:
     for work, script in _SCRIPTS.items():
         _Ways(bench, script, bench.line).fast()
         ways = _Ways(bench, script, text)
-        fast, stock = _measure(bench, {ways.fast: 1, ways.stock: 1})
+        fast, stock = _measure(bench, {ways.fast: 3, ways.stock: 3})
         yield _row(f"{work}: 200 MB", fast, stock, 1)

@@ -19,7 +19,7 @@ def first_up(bench: Bench) -> Results:
     up = Row("First `up`, images built", {"stock": 3.6})
     job = Row("One line, as the first job, ten seconds after `up`", {"stock": 10})
     kept = _kept(bench)
-    for side in alternate(bench.rounds(fast=3, baseline=3, stock=3)):
+    for side in alternate(bench.rounds(fast=5, stock=3)):
         side.destroy()
         bench.use()
         up.add(side.name, side.up())
@@ -34,7 +34,7 @@ def first_up(bench: Bench) -> Results:
 
 def hdfs_alone(bench: Bench) -> Results:
     up = Row("First `up` of HDFS alone, against stock's whole cluster", {"stock": 5})
-    for side in alternate(bench.rounds(fast=7, stock=3)):
+    for side in alternate(bench.rounds(fast=5, baseline=0, stock=3)):
         side.destroy()
         bench.use()
         up.add(side.name, side.up("--services=hdfs") if side is bench.fast else side.up())
@@ -62,7 +62,7 @@ def restart(bench: Bench) -> Results:
         check(side.name, side.hdev("cat", kept.folder.name).stdout, content)
         return seconds
 
-    yield bench.measure(Row("`up` after `down`, with data"), bench.rounds(fast=2, baseline=1, stock=1), attempt)
+    yield bench.measure(Row("`up` after `down`, with data"), bench.rounds(stock=3), attempt)
 
 
 def _kept(bench: Bench) -> Text:
