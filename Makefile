@@ -1,6 +1,6 @@
 BIN := .venv/bin
-SHELL_SCRIPTS := .ci/run scripts/*.sh scripts/platforms/*.sh images/*.sh images/hive/*.sh images/bin/* images/etc/*.sh \
-	cluster/hdev/runs/export/*.sh cluster/hdev/steps/*/*.sh $(shell grep -rl "^\#!.*bash" tests/foreign_cluster)
+SHELL_SCRIPTS := .ci/run scripts/*.sh scripts/platforms/*.sh images/*.sh images/hive/*.sh $(filter-out %/hdev-supervise,$(wildcard images/bin/*)) \
+	images/etc/*.sh cluster/hdev/runs/export/*.sh cluster/hdev/steps/*/*.sh $(shell grep -rl "^\#!.*bash" tests/foreign_cluster)
 # The examples come last, since the PySpark and Hive examples add services to the cluster that the tests share.
 CLUSTER_TESTS := tests/cluster tests/lifecycle jobs
 UNIT_TESTS := $(BIN)/pytest --numprocesses=auto --timeout=120 tests/unit
@@ -21,7 +21,7 @@ part.spark := tests/lifecycle/steps/spark
 part.hive := tests/lifecycle/steps/hive
 part.export := tests/lifecycle/export
 part.mrjob := tests/cluster/steps/mrjob
-part.tasks := $(patsubst %,tests/cluster/images/test_%.py,application_master java_tasks jvm_options task_attempts task_wrapper)
+part.tasks := $(patsubst %,tests/cluster/images/test_%.py,application_master java_tasks jvm_options resident_supervisor task_attempts task_wrapper)
 part.daemons := $(patsubst %,tests/cluster/images/test_%.py,gateway hdfs_clients launchers resident_jvms) \
 	tests/lifecycle/images/test_hdfs_clients.py
 part.fast := tests/lifecycle/images/test_fast_profile.py

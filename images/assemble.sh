@@ -76,9 +76,9 @@ for jar in map(zipfile.ZipFile, sys.argv[1:]):
         ElementTree.SubElement(include, XINCLUDE + "fallback")
         ElementTree.ElementTree(defaults).write("../defaults/" + name)
 PYTHON
-# Hadoop asks the providers of job clients in the order of the class path. hdev's answers only where jobs are watched.
+# Hadoop asks the providers of job clients in the order of the class path. hdev's answer only for hdev's own runs.
 mkdir -p ../defaults/META-INF/services
-echo hdev.WatchedJobs >../defaults/META-INF/services/org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider
+printf '%s\n' hdev.WatchedJobs hdev.ResidentJobs >../defaults/META-INF/services/org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider
 jar --create --no-compress --file hdev-defaults.jar -C ../defaults .
 jar --create --no-compress --file all.jar --manifest ../manifest -C ../empty .
 jar --create --file empty.jar -C ../empty .

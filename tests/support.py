@@ -47,8 +47,7 @@ PIPELINE = {
 SLEEPS = "import sys, time\nprint('asleep', file=sys.stderr)\ntime.sleep(3600)"
 # Prints the pid and the main class of the JVM that runs it.
 WHICH_JVM = """
-    cat >/dev/null; pid=$$
-    until [ $(ps -o comm= $pid) = java ]; do pid=$(ps -o ppid= $pid); done
+    cat >/dev/null; pid=$JVM_PID
     echo $pid $(ps -ww -o args= $pid | grep -oE 'ResidentMaster|JobMaster|YarnChild')
 """
 MRJOB = """

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 # With this property, a job's tasks run inside its ApplicationMaster.
 SIDE_BY_SIDE = "hdev.side-by-side"
+# With this variable, YARN starts the ApplicationMaster in the JVM that stays from job to job.
+IN_RESIDENT_MASTER = "JAVA_HOME=/opt/hadoop/resident"
 # Up to this size Java's optimising compiler would not pay back, nor would spreading a job over several workers.
 SMALL_BYTES = 4 << 20
 _COMPRESSION_FACTOR = 5
@@ -107,7 +109,7 @@ def _in_application_master(may_be_resident: bool, is_small: bool, cluster: Worke
         f"{_MASTER}scheduler.heartbeat.interval-ms": "5",
     }
     if may_be_resident and cluster.has_room_for_resident:
-        tuned[f"{_MASTER}env"] = "JAVA_HOME=/opt/hadoop/resident"
+        tuned[f"{_MASTER}env"] = IN_RESIDENT_MASTER
     return tuned
 
 

@@ -3,12 +3,18 @@
 Usage: hdev_mrjob.py SCRIPT [ARGUMENT...]
 """
 
+import gc
 import os
 import re
 import runpy
 import sys
 
-from mrjob.job import MRJob
+# mrjob's modules leave no garbage, and Python would search them for some while it imports them, and again as it exits.
+gc.disable()
+from mrjob.job import MRJob  # noqa: E402
+
+getattr(gc, "freeze", gc.enable)()  # Python 2 has no freeze.
+gc.enable()
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -32,6 +32,8 @@ class ClientLog:
     progress: tuple[int, int] | None = None
     counters: Counters = field(default_factory=dict)
     ran_locally: bool = False
+    # True if the resident client had ended, and is starting again.
+    is_waking: bool = False
     # Hadoop's reason, if a job was killed.
     kill_reason: str | None = None
     # Errors and Hadoop's reasons, without stack frames or the usage text.
@@ -51,7 +53,9 @@ class ClientLog:
         return self.application_ids
 
     def feed(self, line: str) -> None:
-        if logged := LOGGED.fullmatch(line):
+        if line == "Starting the JVM of Hadoop's client.":
+            self.is_waking = True
+        elif logged := LOGGED.fullmatch(line):
             self._in_counters = logged[2].startswith("Counters: ")
             self._message(logged[1], logged[2])
         elif self._in_counters and self._group and (counter := re.fullmatch(r"\t\t(.*)=(-?\d+)", line)):

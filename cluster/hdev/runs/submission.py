@@ -12,6 +12,7 @@ from hdev.hadoop.client_log import ClientLog
 from hdev.lifecycle.running import RunningCluster
 from hdev.model import wording
 from hdev.model.node import KILLED, NodeSession, Output
+from hdev.model.shared_code import tuning
 from hdev.services.table import CLIENT, FOR_JOBS, WORKER
 from hdev.services.yarn import unhealthy
 from hdev.steps.common.task_logs import Task
@@ -108,10 +109,12 @@ class Submission:
         self._exit_code: int | None = None
         self._notes_shown: set[str] = set()
         self._with_tasks: set[str] = set()
+        self._may_wake_master = False
 
     def run(self, command: Sequence[str], limit: TimeLimit | None, on_submitted: Callable[[str], None]) -> int:
         """Returns the command's exit code, or kills the application and raises. `on_submitted` gets each job's id."""
         try:
+            self._may_wake_master = any(tuning.IN_RESIDENT_MASTER in word for word in command)
             self._session.start(command, self._log.has_stdin)
             self._listener(Activity(f"{self._log.activity} {self._label}"))
             if code := self._watch(limit, on_submitted):
@@ -124,6 +127,13 @@ class Submission:
         except BaseException:
             self._kill()
             raise
+
+    def _wake_master(self) -> None:
+        """Both resident JVMs end when they are idle. The second would otherwise start only after the first."""
+        self._may_wake_master = False
+        if len(workers := self._cluster.workers) == 1:
+            with suppress(HdevError):  # The job itself finds out what is wrong with the worker.
+                workers[0].run(["sh", "-c", "setsid --fork hdev-resident master early >/dev/null 2>&1"])
 
     def _read_output(self, seconds: float) -> bool:
         """Feeds the client's next output to the log. Returns False if nothing came in time."""
@@ -140,6 +150,8 @@ class Submission:
         checked, stalls_at = time.monotonic(), time.monotonic() + _STALL_SECONDS
         while self._exit_code is None:
             self._read_output(0.2)
+            if self._log.is_waking and self._may_wake_master:
+                self._wake_master()
             now = time.monotonic()
             for application_id in self._log.application_ids[announced:]:
                 announced += 1

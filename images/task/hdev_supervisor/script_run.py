@@ -29,7 +29,7 @@ class ScriptRun:
     """One run of one script. `python` is the job's interpreter."""
 
     def __init__(self, python: str, arguments: list[str]) -> None:
-        self.hadoop_pid, self.outer_pid, self.prctl = os.getppid(), os.getpid(), load_prctl()
+        self.hadoop_pid, self.outer_pid, self.prctl = self.parent(), os.getpid(), load_prctl()
         self.python, (self.role, options, self.words) = python, parse(arguments)
         self.links, self.check_utf8 = options["--link"], bool(options["--utf8"])
         self.work = os.path.realpath(f"hdev-{self.role}-{self.outer_pid}")
@@ -42,6 +42,10 @@ class ScriptRun:
         self.script_pid = self.stop_signal = 0
         self.script_status: int | None = None
         self.earlier_oom_kills, self.ticked, self.pause = oom_kills(), time.time(), 0.0005
+
+    def parent(self) -> int:
+        """Return the pid of the process that waits for the task, which changes when Hadoop has died."""
+        return os.getppid()
 
     def main(self) -> None:
         """Run the task and exit. Nothing is buffered, and the interpreter's own clean-up would take milliseconds."""
@@ -56,7 +60,7 @@ class ScriptRun:
         def pass_on(number: int, frame: object) -> None:
             if number != signal.SIGALRM:
                 kill([inner_pid], number)
-            elif os.getppid() != self.hadoop_pid:
+            elif self.parent() != self.hadoop_pid:
                 kill([inner_pid], signal.SIGTERM)
 
         for number in STOP_SIGNALS:

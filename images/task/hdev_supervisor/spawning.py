@@ -33,6 +33,7 @@ def spawn(
                 os.dup2(descriptor, number)
             for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
                 signal.signal(ignored_by_python, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, ())  # A JVM passes SIGQUIT on as blocked.
             before_exec()
             os.execvpe(words[0], words, environment)
         except OSError as error:

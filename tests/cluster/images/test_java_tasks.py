@@ -3,7 +3,7 @@
 import pytest
 
 from java_programs import program
-from support import failure
+from support import eventually, failure
 
 IN_CONTAINERS = {"mapreduce.job.ubertask.enable": "false"}
 FILES = {"a": "a", "b": "b", "c": "c"}
@@ -77,3 +77,12 @@ def test_a_task_fails_as_it_does_in_a_container(hadoop, job, deed, sign):
 def test_a_task_that_hangs_is_killed_with_its_job(hadoop, job):
     assert "timed out" in str(failure(hadoop, job(program(mapper="while (true) {}")), text="a", timeout=3))
     assert hadoop.run(job(program()), text="a").lines == ["a"]
+
+
+@pytest.mark.full
+def test_the_log_says_why_tasks_get_containers(hadoop, job):
+    mapper = "out.write(java.time.DayOfWeek.MONDAY.hashCode(), null);"
+    result = hadoop.run(job(program(mapper=mapper)), text="a")
+    logs = ("yarn", "logs", "-applicationId", result.application_ids[0], "-appOwner", "hadoop")
+    reason = "containers, because it may use the hash code of a java.time.DayOfWeek"
+    eventually(lambda: reason in hadoop.exec(*logs).stdout)

@@ -38,9 +38,6 @@ def proc(pid, name):
     except OSError:
         return ""
 
-def status(pid, name):
-    return int(re.search(name + r":\s*(\d+)", proc(pid, "status"))[1])
-
 places = {
     "variables": os.environ,
     "files": [names for folder in folders for names in os.walk(folder)],
@@ -51,9 +48,7 @@ for place, content in places.items():
         print(place, found, sep="\t")
 
 # The mapper weighs its JVM, so that happens at the same point of every job.
-jvm = os.getpid()
-while jvm and not proc(jvm, "cmdline").partition("\0")[0].endswith("java"):
-    jvm = status(jvm, "PPid")
+jvm = os.environ["JVM_PID"]
 if os.environ["mapreduce_task_ismap"] == "true" and "hdev.ResidentMaster" in proc(jvm, "cmdline"):
     print("resident", subprocess.check_output(["sh", "weigh.sh", str(jvm)], text=True), sep="\t", end="")
 """
@@ -267,3 +262,16 @@ def test_the_resident_jvms_close_every_connection_once_they_are_idle(hadoop, had
     assert series.jobs[-1].master.ipc_threads
     eventually(lambda: series.weigh("WarmClient", "namenode").ipc_threads == 0)
     eventually(lambda: series.weigh("ResidentMaster", "nodemanager").ipc_threads == 0)
+
+
+def test_a_job_starts_both_resident_jvms_together_after_they_have_ended(hadoop, job):
+    def processes(name, service):
+        return hadoop.exec("pgrep", "--full", "--list-full", f"hdev[.]{name}", service=service).stdout
+
+    folder = job({"mapper.py": "import sys; sys.stdout.write(sys.stdin.read())"})
+    hadoop.run(folder, text="a")
+    hadoop.exec("pkill", "--full", "hdev[.]WarmClient")
+    hadoop.exec("pkill", "--full", "hdev[.]ResidentMaster", service="nodemanager")
+    eventually(lambda: not processes("WarmClient", "namenode") + processes("ResidentMaster", "nodemanager"))
+    assert hadoop.run(folder, text="b").text.split() == ["b"]
+    assert processes("ResidentMaster", "nodemanager").endswith(" early\n")

@@ -29,9 +29,8 @@ def mapred_job(flag, target=attempt):
 def java(name):
     return int(subprocess.check_output(["pgrep", "-nf", f"^/opt/java/bin/java .*{name}"]))
 
-def own_jvm(pid=os.getpid()):
-    name, parent = subprocess.check_output(["ps", "-o", "comm=,ppid=", str(pid)]).split()
-    return pid if name == b"java" else own_jvm(int(parent))
+def own_jvm():
+    return int(os.environ["JVM_PID"])
 
 print("started", file=sys.stderr, flush=True)
 # No attempt gets past this while the script of an earlier one lives.

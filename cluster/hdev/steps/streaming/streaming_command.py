@@ -16,6 +16,9 @@ from hdev.steps.common.placement import Placement, Target
 from hdev.steps.streaming import keys
 from hdev.steps.streaming.step import PASSED_ON, StreamingStep
 
+_TO_RESIDENT_SUPERVISOR = "/opt/hadoop/bin/hdev-supervise"
+# That program is Perl's, and would heed these variables of the task.
+_OF_PERL = re.compile("PERL|LC_|LANG")
 _PLAIN = "/=:,+@-_.[]*?"
 # Streaming puts the list of inputs in one variable, which Linux limits.
 _LONGEST_VARIABLE = 20_000
@@ -43,7 +46,9 @@ def on_cluster(step: StreamingStep, placement: Placement, sizes: Mapping[str, in
     is_resident = placement.capacity.profile == "fast" and tuning.may_reuse_jvms(step.properties, needs)
     generic = [*generic_options(step, target), *properties.as_options(placement.final_properties(step))]
     client = ["mapred", "streaming", *(["-D", "hdev.client=resident"] if is_resident else [])]
-    return [*client, *generic, *other_options(step, target, placement.output(step.name), supervised(placement))]
+    may_fork = is_resident and tuning.SIDE_BY_SIDE in target.tuning and not any(map(_OF_PERL.match, step.cmdenv))
+    wrapper = [*([_TO_RESIDENT_SUPERVISOR] if may_fork else []), *supervised(placement)]
+    return [*client, *generic, *other_options(step, target, placement.output(step.name), wrapper)]
 
 
 def supervised(placement: Placement) -> list[str]:

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.RPC;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.app.AppContext;
@@ -98,7 +99,10 @@ public final class Lanes extends LocalContainerAllocator {
   /** Hadoop's heartbeat for such a job asks for nothing, and has no place to. */
   @Override
   protected ApplicationMasterProtocol createSchedulerProxy() {
+    Configuration job = getConfig();
+    setConfig(ParsedSettings.forYarn(job));
     yarn = super.createSchedulerProxy();
+    setConfig(job);
     return new ApplicationMasterProtocol() {
       @Override
       public RegisterApplicationMasterResponse registerApplicationMaster(RegisterApplicationMasterRequest request)

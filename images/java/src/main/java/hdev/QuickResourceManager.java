@@ -1,6 +1,7 @@
 package hdev;
 
 import java.security.KeyPair;
+import org.apache.hadoop.util.ReflectionUtils;
 import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsResponse;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
@@ -8,6 +9,9 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.resourcemanager.ClientRMService;
 import org.apache.hadoop.yarn.server.resourcemanager.NMLivelinessMonitor;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ResourceScheduler;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.PromptScheduler;
 import org.apache.hadoop.yarn.server.webproxy.ProxyCA;
 
 /**
@@ -35,6 +39,13 @@ public final class QuickResourceManager extends ResourceManager {
     Internals.set(monitor, "clock", AwakeClock.started());
     Internals.set(monitor, "expireInterval", silence);
     Internals.set(monitor, "monitorInterval", silence / 10);
+  }
+
+  @Override
+  protected ResourceScheduler createScheduler() {
+    ResourceScheduler chosen = super.createScheduler();
+    return chosen.getClass() == CapacityScheduler.class
+        ? ReflectionUtils.newInstance(PromptScheduler.class, getConfig()) : chosen;
   }
 
   /** The job that warms the cluster up is in no list, so that nobody waits for it or takes it for their own. */

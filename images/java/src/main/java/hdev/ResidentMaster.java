@@ -4,20 +4,27 @@ import java.io.BufferedReader;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.OutputStream;
 import java.io.PrintStream;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.PrivilegedExceptionAction;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.hadoop.fs.CommonConfigurationKeysPublic;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.MRJobConfig;
+import org.apache.hadoop.mapreduce.jobhistory.Event;
 import org.apache.hadoop.mapreduce.v2.app.JobMaster;
+import org.apache.hadoop.mapreduce.v2.app.job.impl.JobImpl;
+import org.apache.hadoop.mapreduce.v2.app.job.impl.TaskAttemptImpl;
+import org.apache.hadoop.mapreduce.v2.app.job.impl.TaskImpl;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.Daemon;
@@ -44,15 +51,31 @@ public final class ResidentMaster {
     this.door = door;
   }
 
-  /** The argument is the port. */
+  /** Arguments: the port, and `early` if a job is only now being submitted. */
   public static void main(String[] arguments) throws Exception {
     ResidentMaster resident = new ResidentMaster(Door.openOrExit(arguments[0]));
     Tenancy.prepareJvm(); // First, since the master labels the logs that this sets up.
     JobMaster.prepareJvm();
     UserGroupInformation.getLoginUser(); // Now, or it would keep the first job's tokens.
     ShutdownHookManager.get().addShutdownHook(() -> resident.onSignal.run(), JobMaster.SHUTDOWN_HOOK_PRIORITY);
+    if (arguments.length > 1) {
+      loadClassesOfAnyJob();
+    }
     resident.door.serve(resident::serve);
     Runtime.getRuntime().halt(0);
+  }
+
+  private static void loadClassesOfAnyJob() throws ClassNotFoundException {
+    JobConf settings = new JobConf();
+    try (FileSystem hdfs = FileSystem.newInstance(settings)) {
+      hdfs.getFileStatus(hdfs.getHomeDirectory());
+      settings.writeXml(OutputStream.nullOutputStream());
+    } catch (IOException onlySpeedIsLost) {
+      // The job itself reports what is wrong with HDFS.
+    }
+    for (Class<?> type : List.of(JobImpl.class, TaskImpl.class, TaskAttemptImpl.class, Event.class)) {
+      Class.forName(type.getName());
+    }
   }
 
   private void serve(Socket socket) throws IOException, InterruptedException {
@@ -96,7 +119,7 @@ public final class ResidentMaster {
   private void host(Map<String, String> variables, Runnable onEnd) {
     try {
       Tenancy tenancy = new Tenancy(variables);
-      JobMaster master = new JobMaster();
+      JobMaster master = ParsedSettings.withoutFiles(JobMaster::new); // Only a shutdown hook would read them.
       onSignal = () -> {
         tenancy.takeThisThreadsOutput();
         master.stopForSignal();

@@ -1,6 +1,7 @@
 package hdev;
 
 import java.io.IOException;
+import java.net.URL;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
@@ -36,6 +37,7 @@ final class WarmUp {
             .getRemoteAppLogDir(job.application(), "hadoop");
         awaitFile(hdfs, logs);
         hdfs.delete(logs, true);
+        new URL("http://resourcemanager:8088/ws/v1/cluster/info").openStream().close(); // This starts YARN's pages.
       } catch (Exception onlySpeedIsLost) {
         ended.countDown();
       }

@@ -8,6 +8,7 @@ import hdev.Lanes;
 import hdev.LostAttempts;
 import hdev.NoMetrics;
 import hdev.PagesOnDemand;
+import hdev.QuickHistory;
 import hdev.SharedJvmJob;
 import hdev.SharedJvmTask;
 import hdev.TaskCounters;
@@ -27,6 +28,8 @@ import org.apache.hadoop.mapred.InProcessLauncher;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TaskUmbilicalProtocol;
 import org.apache.hadoop.mapreduce.MRJobConfig;
+import org.apache.hadoop.mapreduce.jobhistory.JobHistoryEvent;
+import org.apache.hadoop.mapreduce.jobhistory.JobHistoryEventHandler;
 import org.apache.hadoop.mapreduce.v2.app.client.ClientService;
 import org.apache.hadoop.mapreduce.v2.app.job.Job;
 import org.apache.hadoop.mapreduce.v2.app.job.JobStateInternal;
@@ -48,6 +51,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.event.AsyncDispatcher;
 import org.apache.hadoop.yarn.event.Dispatcher;
 import org.apache.hadoop.yarn.event.Event;
+import org.apache.hadoop.yarn.event.EventHandler;
 import org.apache.log4j.LogManager;
 import org.slf4j.LoggerFactory;
 
@@ -212,6 +216,13 @@ public final class JobMaster extends MRAppMaster {
     }
     lanes = new Lanes(client, context, System.getenv("NM_HOST"), port("NM_PORT"), port("NM_HTTP_PORT"), container);
     return lanes;
+  }
+
+  @Override
+  protected EventHandler<JobHistoryEvent> createJobHistoryHandler(AppContext context) {
+    JobHistoryEventHandler history = new QuickHistory(context, getStartCount());
+    Internals.set(this, "jobHistoryEventHandler", history);
+    return history;
   }
 
   @Override
