@@ -21,6 +21,7 @@ from hdev.lifecycle.running import RunningCluster
 from hdev.model.sources import Hdfs, in_hdfs, local_path, place
 from hdev.project import settings
 from hdev.runs.connection import Connection
+from hdev.runs.head_start import HeadStart
 from hdev.runs.results import history, pruning
 from hdev.runs.results.result import Judge, Result
 from hdev.services import hive, programs, table
@@ -155,18 +156,24 @@ class Workspace:
         return Parts(cluster.client, hdfs, hdfs.spelled(source.path))
 
     def _run(self, job: PathLike, options: RunOptions, judge: Judge | None) -> Result:
-        from hdev.planning import planner
-        from hdev.runs import on_yarn
-        from hdev.runs.session import LocalContext, RunSession
-
         if options.get("local"):
-            from hdev.runs import on_host
+            return self._run_locally(job, options, judge)
+        with HeadStart(self._connection.lifecycle) as head_start:
+            from hdev.planning import planner
+            from hdev.runs import on_yarn
+            from hdev.runs.session import RunSession
 
-            with scratch.Scratch() as folder:
-                plan = planner.make(job, options, LocalContext(self._connection, folder.path))
-                return on_host.run(plan, folder.path, self._engine.listener, judge)
-        with RunSession(self._connection, job) as session:
-            return on_yarn.run(planner.make(job, options, session), session, judge)
+            with RunSession(self._connection, job, head_start) as session:
+                return on_yarn.run(planner.make(job, options, session), session, judge)
+
+    def _run_locally(self, job: PathLike, options: RunOptions, judge: Judge | None) -> Result:
+        from hdev.planning import planner
+        from hdev.runs import on_host
+        from hdev.runs.session import LocalContext
+
+        with scratch.Scratch() as folder:
+            plan = planner.make(job, options, LocalContext(self._connection, folder.path))
+            return on_host.run(plan, folder.path, self._engine.listener, judge)
 
     def sql(
         self, query: str | None = None, *, file: PathLike | None = None, hivevar: Mapping[str, object] | None = None

@@ -1,5 +1,6 @@
 """The `hdev` command. Each command parses flags, makes one library call, and shows the answer."""
 
+import atexit
 import copy
 import gc
 import os
@@ -97,12 +98,16 @@ def main() -> None:
         sys.stdout.fileno(), "w", buffering=1, encoding=sys.stdout.encoding, errors=sys.stdout.errors, closefd=False
     )
     sys.unraisablehook = _repeat_lost_interrupt
-    if code := execute(sys.argv[1:]):
-        with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
+    is_flushed = threading.Event()
+    # Python runs this after the handlers that are registered later. Taking every module apart would take longer.
+    atexit.register(lambda: is_flushed.is_set() and os._exit(0))
+    code = execute(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        is_flushed.set()
+    if code:
         os._exit(code)  # This does not wait for transfers that other threads have abandoned.
-    gc.freeze()  # Otherwise Python searches every module for garbage as it exits.
 
 
 def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:

@@ -7,8 +7,9 @@ import re
 import tarfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+import msgspec
 
 from hdev.errors import UsageError
 from hdev.files import mixed_text
@@ -49,8 +50,7 @@ _SIGNATURES = (
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
-@dataclass(frozen=True)
-class Conversion:
+class Conversion(msgspec.Struct, frozen=True):
     """The conversion of input that `--encoding` and `--raw` ask for."""
 
     encoding: str | None = None

@@ -8,7 +8,8 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+
+import msgspec
 
 from hdev.errors import UsageError
 from hdev.model import wording
@@ -34,8 +35,7 @@ class BadGlob(Exception):
     """A glob is refused, for the reason in the message. `explained` turns this into an error for the user."""
 
 
-@dataclass(frozen=True)
-class CharacterSet:
+class CharacterSet(msgspec.Struct, frozen=True):
     """One character out of several, as in [a-z_]."""
 
     is_negated: bool

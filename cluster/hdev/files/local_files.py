@@ -7,8 +7,9 @@ import time
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from hdev.errors import UsageError
 from hdev.events import Listener, Note
@@ -36,8 +37,7 @@ _LITTER = re.compile(
 _SETTLED_NS = 2_000_000_000  # The coarsest clock that a file system keeps.
 
 
-@dataclass(frozen=True)
-class LocalFile:
+class LocalFile(msgspec.Struct, frozen=True):
     path: Path
     size: int
     # The file's size, times and inode.
@@ -79,16 +79,15 @@ class LocalFile:
         return formats.to_utf8(self.as_it_was(), encoding, self.path) if encoding else self.as_it_was()
 
 
-@dataclass
-class Tree:
+class Tree(msgspec.Struct):
     """The files and folders of a local path. Names are relative to its place in HDFS, which is the empty name."""
 
-    files: dict[str, LocalFile] = field(default_factory=dict)
-    folders: list[str] = field(default_factory=list)
-    renamed: dict[Path, str] = field(default_factory=dict)
+    files: dict[str, LocalFile] = msgspec.field(default_factory=dict)
+    folders: list[str] = msgspec.field(default_factory=list)
+    renamed: dict[Path, str] = msgspec.field(default_factory=dict)
     # The files that were left out.
-    litter: list[Path] = field(default_factory=list)
-    broken_links: dict[str, Path] = field(default_factory=dict)
+    litter: list[Path] = msgspec.field(default_factory=list)
+    broken_links: dict[str, Path] = msgspec.field(default_factory=dict)
 
     def emptied(self, lost: Iterable[str]) -> list[str]:
         """Returns the outermost folders that held one of the `lost` files, and now have no data at any depth."""

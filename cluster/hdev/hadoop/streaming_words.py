@@ -3,7 +3,8 @@
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+
+import msgspec
 
 # The options that take one value, each with hdev's key for it.
 _SINGLE = {
@@ -28,17 +29,16 @@ _TAKE_SEVERAL = ("input", "file", "cacheFile", "cacheArchive")
 NAMES = frozenset(("input", *_SINGLE, *_SIDE_FILES, *_PAIRS, *_WITHOUT_EFFECT, *_UNREADABLE))
 
 
-@dataclass
-class StreamingOptions:
+class StreamingOptions(msgspec.Struct):
     """A command's options by hdev's keys. Side files are `PATH[#NAME]`, with `hdfs:` where Hadoop looks there."""
 
-    inputs: list[str] = field(default_factory=list)
-    single: dict[str, str] = field(default_factory=dict)
-    sides: dict[str, list[str]] = field(default_factory=dict)
-    pairs: dict[str, dict[str, str]] = field(default_factory=dict)
-    without_effect: list[str] = field(default_factory=list)
+    inputs: list[str] = msgspec.field(default_factory=list)
+    single: dict[str, str] = msgspec.field(default_factory=dict)
+    sides: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    pairs: dict[str, dict[str, str]] = msgspec.field(default_factory=dict)
+    without_effect: list[str] = msgspec.field(default_factory=list)
     # The words that are no option, and the options that hdev cannot honour.
-    unread: list[str] = field(default_factory=list)
+    unread: list[str] = msgspec.field(default_factory=list)
 
 
 def name_of(word: str) -> str | None:

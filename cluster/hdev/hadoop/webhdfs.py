@@ -102,8 +102,10 @@ class WebHdfs:
             raise self._diagnose()
         raise ClusterError(f"HDFS failed: {message}", ASK_DOCTOR)
 
-    def _call(self, method: str, path: str, params: dict[str, str], **options: Any) -> requests.Response:
-        url = f"{self._url}/webhdfs/v1{quote(path, errors='surrogateescape')}"
+    def _call(
+        self, method: str, path: str, params: dict[str, str], server: str = "", **options: Any
+    ) -> requests.Response:
+        url = f"{self._url}{server}/webhdfs/v1{quote(path, errors='surrogateescape')}"
         return self._send(method, url, params={"user.name": "hadoop", **params}, **options)
 
     def absolute(self, typed: str) -> str:
@@ -209,8 +211,11 @@ class WebHdfs:
 
     def _open(self, path: str, **window: str) -> Iterator[bytes]:
         self.require_copies(path, **window)
-        url = self._at_datanode("GET", path, {"op": "OPEN", **window})
-        answer = self._send("GET", url, stream=True)
+        if self.datanodes.count == 1:  # The namenode would have no choice to make.
+            params = {"op": "OPEN", "namenoderpcaddress": "namenode:8020", **window}
+            answer = self._call("GET", path, params, server="/dn/1", stream=True)
+        else:
+            answer = self._send("GET", self._at_datanode("GET", path, {"op": "OPEN", **window}), stream=True)
         # The datanode that serves the file would try for a minute to fetch a block from a dead one.
         with answer, self.datanodes.watched(lambda: _break_off(answer)), self._reaching():
             yield from answer.iter_content(CHUNK)
@@ -253,9 +258,8 @@ class WebHdfs:
         """Returns a `write` for many files of one folder, whose names need no escape in a URL."""
         if self.datanodes.count > 1:  # The namenode spreads the files.
             return lambda name, data: self.write(f"{folder}/{name}", data)
-        address, _, query = self._at_datanode("PUT", f"{folder}/0", {"op": "CREATE", "overwrite": "true"}).partition(
-            "?"
-        )
+        first = self._at_datanode("PUT", f"{folder}/0", {"op": "CREATE", "overwrite": "true"})
+        address, _, query = first.partition("?")
         return lambda name, data: self._send("PUT", f"{address.removesuffix('0')}{name}?{query}", data=data)
 
     def rename(self, source: str, target: str) -> None:

@@ -6,10 +6,10 @@ import os
 import tarfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+import msgspec
 from docker.errors import NotFound
 
 from hdev.docker import host_network, own_container, relay
@@ -35,8 +35,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hdev" / "pythons"
 
 
-@dataclass(frozen=True)
-class Installer:
+class Installer(msgspec.Struct, frozen=True):
     engine: Engine
     project: Project
     cluster_id: str

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+
+import msgspec
 
 from hdev.errors import ClusterError, UsageError
 from hdev.project.settings import Settings, megabytes
@@ -17,8 +18,7 @@ _NODEMANAGER_MB = 160
 _MOST_BY_DEFAULT_MB = 12 * 1024
 
 
-@dataclass(frozen=True)
-class Sizes:
+class Sizes(msgspec.Struct, frozen=True):
     limits_mb: dict[str, int]
     node_mb: int
 

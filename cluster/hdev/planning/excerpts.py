@@ -1,6 +1,6 @@
 """`--only`, which runs one step of a job on the given input."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hdev.errors import NoInput, UsageError, nearest
 from hdev.model.sources import JobInput, StepOutput

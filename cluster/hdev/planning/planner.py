@@ -2,10 +2,9 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from hdev.errors import NoInput
 from hdev.events import Note
@@ -72,7 +71,7 @@ def make(typed: PathLike, options: RunOptions, context: PlanContext, export_to: 
     if len(planned) > 1 and context.has_hdfs and not export_to:
         from hdev.planning import fingerprints
 
-        plan = msgspec.structs.replace(plan, fingerprints=fingerprints.Hasher(plan, context).fingerprints())
+        plan = replace(plan, fingerprints=fingerprints.Hasher(plan, context).fingerprints())
     if first := options.get("from_step"):
         from hdev.planning import reuse
 

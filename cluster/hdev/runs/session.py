@@ -15,6 +15,7 @@ from hdev.model.node import Finished, Node, NodeSession
 from hdev.model.sources import Hdfs
 from hdev.project import settings
 from hdev.runs.connection import Connection
+from hdev.runs.head_start import HeadStart
 from hdev.services.definitions import Role
 from hdev.spec.options import PathLike
 from hdev.spec.plan import JOB_ARCHIVE, Code, Plan
@@ -72,10 +73,7 @@ class Session(ExitStack):
         """The session's folder on the node, which is removed when the session ends."""
         node, run_id = self.node, records.new_id()
         self.enter_context(records.alive(self.project, run_id))
-        return self._open(node, run_id, run_folder.root(run_id))
-
-    def _open(self, node: Node, run_id: str, removed_at_end: str) -> RunFolder:
-        opened = self.enter_context(node.open_session(records.tag(run_id), removed_at_end))
+        opened = self.enter_context(node.open_session(records.tag(run_id), run_folder.root(run_id)))
         return RunFolder(opened, run_id, self.scratch / JOB_ARCHIVE)
 
     def provide_python(self, code: Code) -> RunFolder:
@@ -114,9 +112,9 @@ class WorkerSession(Session):
 class RunSession(Session):
     """The session of a real run. Once it needs the cluster, it records the run and holds off restarts."""
 
-    def __init__(self, connection: Connection, job: PathLike) -> None:
+    def __init__(self, connection: Connection, job: PathLike, head_start: HeadStart) -> None:
         super().__init__(connection)
-        self._job, self.run_id = job, records.new_id()
+        self._job, self._head_start, self.run_id = job, head_start, head_start.run_id
         self._sessions: dict[str, NodeSession] = {}
 
     @cached_property
@@ -125,7 +123,8 @@ class RunSession(Session):
         cluster = self.enter_context(self.connection.lifecycle.for_job())
         run = Run(self.run_id, locating.name_of(path), str(locating.folder_of(path)), time.time())
         recorder = self.enter_context(Recorder(self.connection.home(cluster), run))
-        return cluster, recorder, self._open(cluster.client, self.run_id, run_folder.shipped(self.run_id))
+        session = self._head_start.session_on(cluster.client, self)
+        return cluster, recorder, RunFolder(session, self.run_id, self.scratch / JOB_ARCHIVE)
 
     @cached_property
     def cluster(self) -> RunningCluster:

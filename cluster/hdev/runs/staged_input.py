@@ -2,8 +2,9 @@
 
 import posixpath
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
+
+import msgspec
 
 from hdev.errors import JobFailed
 from hdev.files.local_files import Tree
@@ -52,8 +53,7 @@ def origins(source: Input, placement: Placement) -> dict[str, str]:
     return {f"{placement.mirror(source)}/files/{name}": path for name, path in renamed.items()} | named
 
 
-@dataclass(frozen=True)
-class WatchedInput:
+class WatchedInput(msgspec.Struct, frozen=True):
     """The files in HDFS that a step reads, as they were when the run started."""
 
     hdfs: WebHdfs

@@ -1,8 +1,9 @@
 """The types of the table of services: a service, its roles and their ports."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+import msgspec
 
 if TYPE_CHECKING:  # `hdev --help` needs the table, and no HTTP client.
     from hdev.hadoop.web_apis import WebApis
@@ -18,8 +19,7 @@ SIZES = {
 }
 
 
-@dataclass(frozen=True)
-class ComposeService:
+class ComposeService(msgspec.Struct, frozen=True):
     """One container of a cluster, such as datanode-2.
 
     `state` is Docker's state, or `missing`, or `finished`. Only the user's own containers have a `health`.
@@ -67,8 +67,7 @@ class Port(NamedTuple):
     title: str = ""
 
 
-@dataclass(frozen=True)
-class Role:
+class Role(msgspec.Struct, frozen=True):
     """One kind of daemon. The name is also the name of the role's stage in images/Dockerfile."""
 
     name: str
@@ -90,23 +89,22 @@ class Role:
     page: Port | None = None
     ports: tuple[Port, ...] = ()
     # Each volume's mount point by the volume's name, in which `{name}` stands for the container's name.
-    volumes: Mapping[str, str] = field(default_factory=dict)
+    volumes: Mapping[str, str] = msgspec.field(default_factory=dict)
     # Whether users' code runs here. The container then also has the jobs folder, the Pythons and the task logs.
     runs_jobs: bool = False
     # The folders that fill up as a job runs.
     written_folders: tuple[str, ...] = ()
     # Further variables, and further keys of its Compose service. In a variable, `{memory_mb}` stands for the
     # container's limit, and a name such as `{workers}` for that field of the cluster's layout.
-    environment: Mapping[str, str] = field(default_factory=dict)
-    compose_keys: Mapping[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str] = msgspec.field(default_factory=dict)
+    compose_keys: Mapping[str, str] = msgspec.field(default_factory=dict)
     wait_until_ready: Callable[[Waiter], None] | None = None
     # Waits for restarted containers. The arguments are the containers as they were before, and the monotonic time
     # of their start.
     wait_for_return: Callable[[Waiter, Sequence[ComposeService], float], None] | None = None
 
 
-@dataclass(frozen=True)
-class Service:
+class Service(msgspec.Struct, frozen=True):
     """Something that a user asks a cluster for, such as HDFS."""
 
     name: str

@@ -4,8 +4,10 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
 
 from hdev.errors import UsageError, nearest
 from hdev.model.shared_code import interpreters
@@ -17,8 +19,7 @@ _JAVA_CLASS = re.compile(r"(?i:aggregate)|([a-z_]\w*\.)+[A-Z][\w$]*|[A-Z]\w*(Map
 _LONGEST_COMMAND = 131_072
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(msgspec.Struct, frozen=True):
     """A mapper, combiner or reducer. `text` is what the user wrote. A Java class, or `aggregate`, has no words."""
 
     text: str

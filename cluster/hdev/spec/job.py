@@ -1,9 +1,10 @@
 """A job as its folder, its job.toml and the flags describe it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Self
+
+import msgspec
 
 from hdev.model.sources import Hdfs, JobInput, Local, Source, StepOutput, Value
 from hdev.spec.commands import Program
@@ -11,16 +12,14 @@ from hdev.spec.commands import Program
 SCRIPT_ROLES = ("mapper", "combiner", "reducer")
 
 
-@dataclass(frozen=True)
-class SideFile:
+class SideFile(msgspec.Struct, frozen=True):
     """A file that appears in a task's working folder as `name`."""
 
     name: str
     source: Local | Hdfs | StepOutput
 
 
-@dataclass(frozen=True, kw_only=True)
-class StepSpec:
+class StepSpec(msgspec.Struct, frozen=True, kw_only=True):
     """What every step of a `Job` has. Each kind of step adds its own fields in a subclass."""
 
     # The kind's name in messages.
@@ -46,9 +45,9 @@ class StepSpec:
     files: tuple[SideFile, ...] = ()
     archives: tuple[SideFile, ...] = ()
     libjars: tuple[SideFile, ...] = ()
-    cmdenv: dict[str, str] = field(default_factory=dict)
+    cmdenv: dict[str, str] = msgspec.field(default_factory=dict)
     # Properties are stored under their new names.
-    properties: dict[str, str] = field(default_factory=dict)
+    properties: dict[str, str] = msgspec.field(default_factory=dict)
 
     def programs(self) -> dict[str, Program]:
         """Returns the commands that the step starts, by their roles."""
@@ -103,8 +102,7 @@ class MrjobFacts(Value, frozen=True, tag="mrjob facts"):
     long_options: Mapping[str, str] = {}
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(msgspec.Struct, frozen=True):
     name: str
     folder: Path
     steps: tuple[StepSpec, ...]
@@ -113,7 +111,7 @@ class Job:
     bundled: bool = False
     # The file of an mrjob job, and what mrjob has said of that job.
     mrjob: str | None = None
-    mrjob_facts: MrjobFacts = field(default_factory=MrjobFacts)
+    mrjob_facts: MrjobFacts = msgspec.field(default_factory=MrjobFacts)
     output_protocol: str | None = None
     # False for a jar that was named alone, which may lie anywhere.
     ships_folder: bool = True

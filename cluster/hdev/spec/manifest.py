@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from hdev.errors import UsageError
 from hdev.files.local_files import HIVE_RECORD, is_litter, is_output_file, is_partition
@@ -19,13 +20,12 @@ EXPORT_MARK = "`hdev export` wrote this folder"
 DATA = "is the job's input or output"
 
 
-@dataclass(frozen=True)
-class Manifest:
+class Manifest(msgspec.Struct, frozen=True):
     """The files of a job, relative to its folder. `left_out` has the reason for each file that is not shipped."""
 
-    sizes: dict[str, int] = field(default_factory=dict)
-    folders: list[str] = field(default_factory=list)
-    left_out: dict[str, str] = field(default_factory=dict)
+    sizes: dict[str, int] = msgspec.field(default_factory=dict)
+    folders: list[str] = msgspec.field(default_factory=list)
+    left_out: dict[str, str] = msgspec.field(default_factory=dict)
 
     @property
     def is_too_large(self) -> bool:

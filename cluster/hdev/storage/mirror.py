@@ -11,7 +11,7 @@ import re
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -61,12 +61,11 @@ class _Upload(msgspec.Struct, frozen=True):
     original: Original
 
 
-@dataclass
-class _Changes:
-    uploads: list[_Upload] = field(default_factory=list)
-    folders: list[str] = field(default_factory=list)
-    in_the_way: list[str] = field(default_factory=list)
-    gone: list[Entry] = field(default_factory=list)
+class _Changes(msgspec.Struct):
+    uploads: list[_Upload] = msgspec.field(default_factory=list)
+    folders: list[str] = msgspec.field(default_factory=list)
+    in_the_way: list[str] = msgspec.field(default_factory=list)
+    gone: list[Entry] = msgspec.field(default_factory=list)
     # The number of files that were inside a folder which has become a file.
     displaced: int = 0
     unchanged: int = 0

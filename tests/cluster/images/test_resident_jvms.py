@@ -273,5 +273,5 @@ def test_a_job_starts_both_resident_jvms_together_after_they_have_ended(hadoop, 
     hadoop.exec("pkill", "--full", "hdev[.]WarmClient")
     hadoop.exec("pkill", "--full", "hdev[.]ResidentMaster", service="nodemanager")
     eventually(lambda: not processes("WarmClient", "namenode") + processes("ResidentMaster", "nodemanager"))
-    assert hadoop.run(folder, text="b").text.split() == ["b"]
+    assert hadoop.run(folder, text="b\t1").pairs == [("b", "1")]
     assert processes("ResidentMaster", "nodemanager").endswith(" early\n")

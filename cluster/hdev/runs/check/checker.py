@@ -19,6 +19,7 @@ from hdev.runs.check import verdict
 from hdev.runs.check.request import Request, Sample
 from hdev.runs.check.verdict import Example, Finding, Verdict
 from hdev.runs.connection import Connection
+from hdev.runs.head_start import HeadStart
 from hdev.runs.results import history
 from hdev.runs.session import RunSession, WorkerSession
 from hdev.spec.options import PathLike, RunOptions, listed
@@ -115,7 +116,8 @@ def _require_input(connection: Connection, typed: PathLike, options: RunOptions)
 
 def _run_for_real(plan: Plan, worker: WorkerSession, job: PathLike) -> dict[str, str]:
     """Runs the plan on YARN, and returns the folder of each step's output."""
-    with RunSession(worker.connection, job) as session:
+    connection = worker.connection
+    with HeadStart(connection.lifecycle) as head_start, RunSession(connection, job, head_start) as session:
         shutil.copy(worker.scratch / JOB_ARCHIVE, session.scratch)
         result = on_yarn.run(plan, session)
         return {step.name: step.output or result.output for step in session.recorder.run.steps}

@@ -1,6 +1,5 @@
 """Writes a folder that runs a job on any Hadoop cluster, with no hdev there."""
 
-import dataclasses
 import os
 import shutil
 import tarfile
@@ -155,7 +154,7 @@ def _only_for_developers(plan: Plan) -> set[str]:
 
 def _without_files(plan: Plan, names: Collection[str]) -> Plan:
     sizes = {name: size for name, size in plan.code.manifest.sizes.items() if name not in names}
-    return replace(plan, code=replace(plan.code, manifest=dataclasses.replace(plan.code.manifest, sizes=sizes)))
+    return replace(plan, code=replace(plan.code, manifest=replace(plan.code.manifest, sizes=sizes)))
 
 
 def _for_any_cluster(step: PlannedStep) -> PlannedStep:

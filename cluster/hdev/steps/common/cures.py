@@ -7,8 +7,9 @@ the exception in the job's own traceback, or else checked against the job's file
 import os
 import re
 import shlex
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+import msgspec
 
 from hdev.files.formats import encoding_advice
 from hdev.hadoop import properties
@@ -32,8 +33,7 @@ _PYTHON_2_MESSAGES = {
 }
 
 
-@dataclass(frozen=True)
-class _Raised:
+class _Raised(msgspec.Struct, frozen=True):
     """An exception, with its class's bare name and the file of each frame."""
 
     kind: str

@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from hdev.errors import ClusterError, DiskFull, HdevError, JobFailed, JobKilled, tells_of_full_disk
 from hdev.files import formats
@@ -48,8 +49,7 @@ _COPY_LOST = re.compile(
 _CANNOT_WRITE = re.compile(r"could only be written to 0|subprocess failed with code")
 
 
-@dataclass(frozen=True)
-class FailureAnalyzer:
+class FailureAnalyzer(msgspec.Struct, frozen=True):
     """The evidence about a run, and the explanations that hold for every kind of step."""
 
     code: Code

@@ -3,10 +3,11 @@
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 from urllib.parse import quote
+
+import msgspec
 
 from hdev.hadoop.webhdfs import literal
 from hdev.model.maven import MavenRequest
@@ -33,20 +34,19 @@ class Builder(Protocol):
     def build_with_maven(self, request: MavenRequest) -> Finished: ...
 
 
-@dataclass(frozen=True, kw_only=True)
-class ExportedStep:
+class ExportedStep(msgspec.Struct, frozen=True, kw_only=True):
     commands: list[str]
     # Commands that go before those of all steps. A command that several steps ask for is written once.
     setup: Sequence[str] = ()
     # A file with the kind's own shell functions.
     functions: Path | None = None
     # Files for the export, by their paths in it. They replace the job's own, and None leaves a file out.
-    files: Mapping[str, bytes | None] = field(default_factory=dict)
+    files: Mapping[str, bytes | None] = msgspec.field(default_factory=dict)
     # What the workers must have installed, and what the machine on which run.sh is typed must have.
     needs: Sequence[str] = ()
     client_needs: Sequence[str] = ()
     # The variables that run.sh reads for this step, each with its meaning.
-    switches: Mapping[str, str] = field(default_factory=dict)
+    switches: Mapping[str, str] = msgspec.field(default_factory=dict)
     # The properties, or single values as NAME=VALUE, that decided the commands. run.sh refuses them as options.
     settled: frozenset[str] = frozenset()
     runs_python: bool = True

@@ -1,8 +1,9 @@
 """The places of a run's files, which a step's command names."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from urllib.parse import quote
+
+import msgspec
 
 from hdev.files.local_files import is_hidden
 from hdev.hadoop import properties
@@ -20,8 +21,7 @@ _SHUFFLE = "mapreduce.job.reduce.shuffle.consumer.plugin.class"
 _QUEUE, _QUEUES = "mapreduce.job.queuename", "yarn.scheduler.capacity.root.queues"
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(msgspec.Struct, frozen=True):
     """The places of a step's parts on the cluster that runs the step: hdev's own, or that of an export's user."""
 
     python: str
@@ -32,17 +32,16 @@ class Target:
     globs: Callable[[StepInput], list[str]]
     # The file that lists the input's files, for a step whose mappers read file names.
     list_of_files: str
-    cmdenv: Mapping[str, str] = field(default_factory=dict)
+    cmdenv: Mapping[str, str] = msgspec.field(default_factory=dict)
     # Properties that change no result. The plan's properties override them.
-    tuning: Mapping[str, str] = field(default_factory=dict)
+    tuning: Mapping[str, str] = msgspec.field(default_factory=dict)
     # An export's user may add -D options, and so change a number of reducers that is only a default.
     takes_more_properties: bool = False
     # The URIs of the archives that have an export's Python.
     archives: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(msgspec.Struct, frozen=True):
     """The places on hdev's own cluster, from which the commands of `run` and --dry-run are made."""
 
     plan: Plan

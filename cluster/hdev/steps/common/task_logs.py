@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from hdev.model import wording
 
@@ -59,8 +60,7 @@ class ScriptReport(msgspec.Struct, frozen=True):
     aborted_for: str = ""
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(msgspec.Struct, frozen=True):
     """One start of one script. A task may start its combiner several times."""
 
     name: str

@@ -1,12 +1,11 @@
 """Explains why a driver failed. The failure of one of its jobs counts for more than the driver's own exit code."""
 
-import dataclasses
 import re
 import shlex
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from hdev.errors import ASK_DOCTOR, ClusterError, DiskFull, HdevError, JobFailed, tells_of_full_disk
 from hdev.hadoop import properties
@@ -57,7 +56,7 @@ def explain(step: DriverStep, log: DriverLog, stderr: str, analyzer: FailureAnal
     for number, application in enumerate(log.application_ids, 1):
         state, reason = log.endings.get(application, ("SUCCEEDED", ""))
         if state != "SUCCEEDED":
-            job = msgspec.structs.replace(step, label=f"job {number} of {step.title}")
+            job = replace(step, label=f"job {number} of {step.title}")
             if state == "KILLED":
                 return diagnosis.killed(f"The {job.label}", reason)
             return _of_job(job, application, f"{state}: {reason}", log.streaming.get(application), analyzer)
@@ -163,7 +162,7 @@ def _of_job(job: DriverStep, application: str, reason: str, streaming: Any, anal
     shared = {field: getattr(job, field) for field in PlannedStep.__struct_fields__}
     prefix = application.replace("application", "attempt") + "_"
     tasks = [_with_job_paths(task, job, analyzer.code) for task in analyzer.tasks(job) if task.id.startswith(prefix)]
-    analyzer = dataclasses.replace(analyzer, tasks=lambda step: tasks)
+    analyzer = replace(analyzer, tasks=lambda step: tasks)
     if not streaming:
         sources = tuple(name for name in analyzer.code.manifest.sizes if name.endswith(".java"))
         java = JavaStep(**shared, main="", jar=None, sources=sources, reducers=None, arguments=())
@@ -200,7 +199,7 @@ def _with_job_paths(task: Task, step: DriverStep, code: Code) -> Task:
     for side in step.task_files(code):
         in_task, in_job = wording.path(code.folder) / side.name, wording.path(Path(str(side.source)))
         stderr = stderr.replace(f'File "{in_task}"', f'File "{in_job}"')
-    return dataclasses.replace(task, stderr=stderr)
+    return replace(task, stderr=stderr)
 
 
 def _unshipped(task: Task, code: Code) -> str:

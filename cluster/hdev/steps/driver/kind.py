@@ -1,13 +1,12 @@
 """A driver as a kind of step."""
 
-import dataclasses
 import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-import msgspec
+from msgspec.structs import replace
 
 from hdev.detect import file_kinds
 from hdev.detect.launch import texts
@@ -47,7 +46,7 @@ class DriverKind(StepKind[DriverSpec, DriverStep]):
     def complete(self, table: JobTable, job: OneStepJob) -> tuple[JobTable, tuple[str, ...]]:
         """With --driver, leaves out the programs that job.toml names."""
         of_job_file = [key for key in _KEYS_OF_OTHER_KINDS if job.flags.driver and not is_set(job.flags, key)]
-        return msgspec.structs.replace(table, **cleared(of_job_file)), ()
+        return replace(table, **cleared(of_job_file)), ()
 
     def define(self, table: StepTable, shared: Fields, folder: Path, where: str) -> DriverSpec:
         from hdev.steps.mrjob import asking as mrjob_asking
@@ -72,13 +71,13 @@ class DriverKind(StepKind[DriverSpec, DriverStep]):
             )
         program = commands.parse_at(table.driver, folder, "driver", where)
         if program.script == table.driver and script_names.MAKEFILE.fullmatch(PurePosixPath(table.driver).name):
-            program = dataclasses.replace(program, words=("make", "-f", table.driver))
+            program = replace(program, words=("make", "-f", table.driver))
         if not program.words:
             raise UsageError(f"{prefix}The driver {table.driver} is no command.", "For a Java class, give --main.")
         names = manifest.scan(folder, programs=[program.script or ""]).sizes
         text = _launching_text(program, folder, names)
         if not program.python_hint and re.search(r"\bpython2\b", text) and "python3" not in text:
-            program = dataclasses.replace(program, python_hint="2")
+            program = replace(program, python_hint="2")
         if program.is_python and program.script:
             mrjob_asking.refuse_removed_names(folder, program.script)
         python_files = [name for name in names if name.endswith(".py") and not script_names.looks_like_test(name)]

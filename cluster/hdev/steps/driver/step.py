@@ -1,14 +1,12 @@
 """A driver's step, as a job declares it and as a plan settles it."""
 
-import dataclasses
 import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Self
 
-import msgspec
+from msgspec.structs import replace
 
 from hdev.model.sources import Local
 from hdev.spec.commands import Program
@@ -17,8 +15,7 @@ from hdev.spec.plan import Attachment, Code, PlannedStep
 from hdev.steps.common.programs import input_numbers, marks_in
 
 
-@dataclass(frozen=True, kw_only=True)
-class DriverSpec(StepSpec):
+class DriverSpec(StepSpec, frozen=True, kw_only=True):
     title = "driver"
     runs_python = works_in_folder = True
 
@@ -39,8 +36,8 @@ class DriverSpec(StepSpec):
         return input_numbers(self.program.words)
 
     def with_arguments(self, arguments: Sequence[str]) -> Self:
-        program = dataclasses.replace(self.program, words=(*self.program.words, *arguments))
-        return dataclasses.replace(self, program=program)
+        program = replace(self.program, words=(*self.program.words, *arguments))
+        return replace(self, program=program)
 
 
 class DriverStep(PlannedStep, frozen=True, tag="driver"):
@@ -61,9 +58,7 @@ class DriverStep(PlannedStep, frozen=True, tag="driver"):
         return list(self.program.words)
 
     def with_words(self, change: Callable[[Sequence[str]], tuple[str, ...]]) -> Self:
-        return msgspec.structs.replace(
-            self, program=dataclasses.replace(self.program, words=change(self.program.words))
-        )
+        return replace(self, program=replace(self.program, words=change(self.program.words)))
 
     def task_files(self, code: Code) -> list[Attachment]:
         """Returns the job's Python files by the bare names that `-file` gives them, where those names are clear."""

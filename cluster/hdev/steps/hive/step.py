@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Self
 
 import msgspec
@@ -14,14 +13,13 @@ RESOURCE_KINDS = {"files": "FILE", "archives": "ARCHIVE", "libjars": "JAR"}
 PATH_VARIABLE = re.compile(r"\$\{(?:hivevar:)?(input\d*|output)\}")
 
 
-@dataclass(frozen=True, kw_only=True)
-class HiveSpec(StepSpec):
+class HiveSpec(StepSpec, frozen=True, kw_only=True):
     title = "Hive script"
     runs_python = works_in_folder = takes_variables = True
     input_mark, input_example = "${hivevar:input}", "LOCATION '${hivevar:input}'"
 
     script: str
-    variables: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = msgspec.field(default_factory=dict)
     # The script's variables for inputs, such as input2, and the job's Python files that the script names.
     input_variables: frozenset[str] = frozenset()
     python_files: tuple[str, ...] = ()

@@ -1,13 +1,12 @@
 """Java as a kind of step."""
 
-import dataclasses
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-import msgspec
+from msgspec.structs import replace
 
 from hdev.detect.discovery import Scripts
 from hdev.errors import UsageError
@@ -62,7 +61,7 @@ class JavaKind(StepKind[JavaSpec, JavaStep]):
 
     def complete(self, table: JobTable, job: OneStepJob) -> tuple[JobTable, tuple[str, ...]]:
         jar = table.jar or _sources_or_jar(job.folder, manifest.scan(job.folder))
-        return msgspec.structs.replace(table, jar=jar), ()
+        return replace(table, jar=jar), ()
 
     def define(self, table: StepTable, shared: Fields, folder: Path, where: str) -> JavaSpec:
         from hdev.steps.java import builds, main_classes, maven
@@ -84,7 +83,7 @@ class JavaKind(StepKind[JavaSpec, JavaStep]):
         program = main_classes.from_sources(folder, sources, file, table.main, named_in_pom)
         build_files = builds.build_files(folder, program)
         if build_files and build_files[0].name == maven.POM:
-            program = dataclasses.replace(program, maven=maven.Project(build_files[0]).settled())
+            program = replace(program, maven=maven.Project(build_files[0]).settled())
         elif build_files:
             builds.require_plain(folder, program, [side.name for side in shared["libjars"]])
         else:

@@ -1,12 +1,11 @@
 """A Java step, as a job declares it and as a plan settles it."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from hdev.model.sources import Local
 from hdev.spec.job import SideFile, StepSpec
@@ -14,8 +13,7 @@ from hdev.spec.plan import Attachment, PlannedStep
 from hdev.steps.common.programs import input_numbers
 
 
-@dataclass(frozen=True)
-class MavenProject:
+class MavenProject(msgspec.Struct, frozen=True):
     """The pom.xml of the main class, the folders of the modules that it needs, and a hash of their files."""
 
     pom: Path
@@ -23,8 +21,7 @@ class MavenProject:
     digest: str
 
 
-@dataclass(frozen=True)
-class JavaProgram:
+class JavaProgram(msgspec.Struct, frozen=True):
     """A main class in a jar, or in `sources` relative to the job. With neither, the class is Hadoop's own."""
 
     main: str
@@ -34,8 +31,7 @@ class JavaProgram:
     maven: MavenProject | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class JavaSpec(StepSpec):
+class JavaSpec(StepSpec, frozen=True, kw_only=True):
     title = "Java"
 
     program: JavaProgram
@@ -56,8 +52,8 @@ class JavaSpec(StepSpec):
         return input_numbers(self.program.arguments)
 
     def with_arguments(self, arguments: Sequence[str]) -> Self:
-        program = dataclasses.replace(self.program, arguments=(*self.program.arguments, *arguments))
-        return dataclasses.replace(self, program=program)
+        program = replace(self.program, arguments=(*self.program.arguments, *arguments))
+        return replace(self, program=program)
 
 
 class JavaStep(PlannedStep, frozen=True, tag="java"):
@@ -89,4 +85,4 @@ class JavaStep(PlannedStep, frozen=True, tag="java"):
         return list(self.arguments)
 
     def with_words(self, change: Callable[[Sequence[str]], tuple[str, ...]]) -> Self:
-        return msgspec.structs.replace(self, arguments=change(self.arguments))
+        return replace(self, arguments=change(self.arguments))

@@ -4,9 +4,10 @@ import itertools
 import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import asdict, replace
 
 from hdev.errors import UsageError
 from hdev.files import local_files
@@ -151,7 +152,7 @@ def _with_hadoop_args(options: StreamingSpec, words: Sequence[str]) -> Streaming
         "cmdenv": extra.pairs.get("cmdenv", {}) | options.cmdenv,
         "properties": properties.current(extra.pairs["properties"], reducers, options.properties),
     }
-    return StreamingSpec(**vars(options) | changes)  # `replace` would give another placeholder.
+    return StreamingSpec(**asdict(options) | changes)  # `replace` would give another placeholder.
 
 
 def _refuse_unsupported(job: Job, options: StreamingSpec, steps: Sequence[Mapping[str, Any]]) -> None:

@@ -1,12 +1,10 @@
 """mrjob as a kind of step. A placeholder step becomes the Streaming and Java steps that the job describes."""
 
-import dataclasses
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-import msgspec
+from msgspec.structs import replace
 
 from hdev.detect import file_kinds, python_source
 from hdev.errors import UsageError
@@ -24,8 +22,7 @@ _OLDER_MRJOB = re.compile(r"(?mi)^[ \t]*mrjob *(?:[=~]=|<=?) *0\.(?!7\.4|[89]).*
 _USES_SPARK = re.compile(r"\bSpark(Script)?Step\b|\bdef spark\b|\bpyspark\b")
 
 
-@dataclass(frozen=True, kw_only=True)
-class MrjobSpec(StreamingSpec):
+class MrjobSpec(StreamingSpec, frozen=True, kw_only=True):
     """The placeholder step, which holds the user's options and has the job's file as its mapper."""
 
     is_placeholder = True
@@ -45,7 +42,7 @@ class MrjobKind(StreamingKind):
         if extra := roles + [key for key in ("main", "jar") if is_set(table, key)]:
             raise UsageError(f"{table.mrjob} is an mrjob job, which has its own steps.", f"Leave out {flag(extra[0])}.")
         notes = asking.launch_notes(job.folder, table.mrjob) if job.reads_launch and not job.has_arguments else ()
-        return msgspec.structs.replace(table, mapper=table.mrjob, reducer=None, combiner=None), notes
+        return replace(table, mapper=table.mrjob, reducer=None, combiner=None), notes
 
     def introduce(self, job: Job) -> str:
         from hdev.steps.mrjob import asking
@@ -80,4 +77,4 @@ class MrjobKind(StreamingKind):
         expanded = expanding.expand(job, cast(MrjobSpec, job.steps[0]), described, is_raw)
         if not code.python.spark and any(isinstance(step, SparkSpec) for step in expanded.steps):
             raise UsageError(f"{job.mrjob} gets a Spark step from a package.", "Add `import pyspark` to that file.")
-        return dataclasses.replace(expanded, mrjob_facts=asking.facts(job, described))
+        return replace(expanded, mrjob_facts=asking.facts(job, described))

@@ -1,12 +1,10 @@
 """A PySpark step, as a job declares it and as a plan settles it."""
 
-import dataclasses
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Self
 
-import msgspec
+from msgspec.structs import replace
 
 from hdev.spec.commands import PYTHON, Program
 from hdev.spec.job import StepSpec
@@ -16,8 +14,7 @@ from hdev.steps.common.programs import OUTPUT_ARGUMENT, input_numbers, marks_in
 DEPLOY_MODES = ("client", "cluster")
 
 
-@dataclass(frozen=True, kw_only=True)
-class SparkSpec(StepSpec):
+class SparkSpec(StepSpec, frozen=True, kw_only=True):
     title = "PySpark script"
     runs_python = works_in_folder = reads_hidden_partitions = True
 
@@ -38,7 +35,7 @@ class SparkSpec(StepSpec):
         return input_numbers(self.arguments)
 
     def with_arguments(self, arguments: Sequence[str]) -> Self:
-        return dataclasses.replace(self, arguments=(*self.arguments, *arguments))
+        return replace(self, arguments=(*self.arguments, *arguments))
 
 
 class SparkStep(PlannedStep, frozen=True, tag="spark"):
@@ -62,7 +59,7 @@ class SparkStep(PlannedStep, frozen=True, tag="spark"):
         return [self.script, *self.arguments]
 
     def with_words(self, change: Callable[[Sequence[str]], tuple[str, ...]]) -> Self:
-        return msgspec.structs.replace(self, arguments=change(self.arguments))
+        return replace(self, arguments=change(self.arguments))
 
     def reads_text(self) -> bool:
         return False

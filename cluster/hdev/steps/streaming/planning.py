@@ -1,8 +1,9 @@
 """Settles a Streaming step's reducers, and the properties that its options imply."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from hdev.errors import UsageError
 from hdev.files import formats

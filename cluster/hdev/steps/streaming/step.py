@@ -1,11 +1,10 @@
 """A Streaming step, as a job declares it and as a plan settles it."""
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from hdev.errors import UsageError
 from hdev.model import wording
@@ -17,15 +16,14 @@ from hdev.spec.plan import PlannedStep
 PASSED_ON = ("partitioner", "inputformat", "inputreader", "outputformat", "io")
 
 
-@dataclass(frozen=True, kw_only=True)
-class StreamingSpec(StepSpec):
+class StreamingSpec(StepSpec, frozen=True, kw_only=True):
     title = "Streaming"
     runs_python = True
 
     # The program for each role. There is always a mapper.
     commands: Mapping[str, Program]
     # The options among `PASSED_ON` that are set.
-    passed_on: Mapping[str, str] = field(default_factory=dict)
+    passed_on: Mapping[str, str] = msgspec.field(default_factory=dict)
     sort_values: bool = False
     # True if the mapper would silently take bytes that are not UTF-8 for Latin-1.
     check_utf8: bool = False
@@ -45,7 +43,7 @@ class StreamingSpec(StepSpec):
                 "Leave it out, or run a script that launches its own jobs with --driver.",
             )
         commands = {role: program.with_arguments(arguments) for role, program in self.commands.items()}
-        return dataclasses.replace(self, commands=commands)
+        return replace(self, commands=commands)
 
 
 class StreamingStep(PlannedStep, frozen=True, tag="streaming"):
@@ -91,8 +89,8 @@ class StreamingStep(PlannedStep, frozen=True, tag="streaming"):
         return [word for program in self.programs().values() for word in program.words]
 
     def with_words(self, change: Callable[[Sequence[str]], tuple[str, ...]]) -> Self:
-        programs = {role: dataclasses.replace(old, words=change(old.words)) for role, old in self.programs().items()}
-        return msgspec.structs.replace(self, **programs)
+        programs = {role: replace(old, words=change(old.words)) for role, old in self.programs().items()}
+        return replace(self, **programs)
 
     def reads_text(self) -> bool:
         reader = self.inputformat or "TextInputFormat"
