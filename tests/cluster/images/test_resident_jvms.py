@@ -184,6 +184,7 @@ class Series:
         assert (counters["NUM_UBER_SUBMAPS"], counters["Map input records"]) == (1, 1)
         assert counters["HDFS: Number of bytes read"] == counters["Bytes Read"] + counters["Input split bytes"]
         assert counters["HDFS: Number of bytes written"] == sum(map(len, result.chunks()))
+        assert counters["HDFS: Number of write operations"] <= 2 * job.reducers  # Each makes a file, and commits it.
 
     def check_log(self, job):
         folder = f"/tmp/logs/hadoop/bucket-logs-tfile/{job.id[-4:]}/{job.id}"
@@ -275,3 +276,11 @@ def test_a_job_starts_both_resident_jvms_together_after_they_have_ended(hadoop, 
     eventually(lambda: not processes("WarmClient", "namenode") + processes("ResidentMaster", "nodemanager"))
     assert hadoop.run(folder, text="b\t1").pairs == [("b", "1")]
     assert processes("ResidentMaster", "nodemanager").endswith(" early\n")
+
+
+def test_the_first_job_of_a_resident_master_adds_nothing_to_later_counters(hadoop):
+    hadoop.run("wordcount", text="a")
+    hadoop.exec("pkill", "--full", "hdev[.]ResidentMaster", service="nodemanager")
+    eventually(lambda: hadoop.exec("pgrep", "--full", "hdev[.]ResidentMaster", service="nodemanager").returncode)
+    counters = [hadoop.run("wordcount", text="a").counters["File System Counters"] for _ in range(4)]
+    assert [group["HDFS: Number of write operations"] for group in counters] == [2] * 4

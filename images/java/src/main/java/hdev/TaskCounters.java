@@ -43,6 +43,11 @@ public final class TaskCounters {
   private static OwnThreads installView(FileSystem.Statistics statistics) {
     OwnThreads view = new OwnThreads();
     synchronized (statistics) {
+      // When one of the earlier threads has ended, Hadoop would add its counts to those of every later task.
+      Set<Reference<Thread>> earlier = Internals.get(statistics, "allData");
+      if (earlier != null) {
+        earlier.forEach(counts -> Internals.set(counts, "data", new FileSystem.Statistics.StatisticsData()));
+      }
       Internals.set(statistics, "allData", view);
       statistics.reset();
     }

@@ -13,6 +13,7 @@ import com.sun.source.tree.MethodInvocationTree;
 import com.sun.source.util.TreePath;
 import hdev.ResolvedSources.MethodUse;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.List;
@@ -21,6 +22,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.ClassUtils;
 import org.apache.commons.lang3.reflect.FieldUtils;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.mapreduce.v2.app.job.Job;
 import org.apache.hadoop.mapreduce.v2.app.job.impl.JobImpl;
 import org.apache.log4j.LogManager;
@@ -37,6 +39,8 @@ class InternalsTest {
   private static final Map<Class<?>, Class<?>> IMPLEMENTATIONS = Map.of(
       Job.class, JobImpl.class,
       LoggerRepository.class, LogManager.getLoggerRepository().getClass(),
+      Reference.class, Stream.of(FileSystem.Statistics.class.getDeclaredClasses())
+          .filter(Reference.class::isAssignableFrom).findFirst().orElseThrow(),
       Map.class, System.getenv().getClass());
   private static final Pattern OPENS_PRIVATE_MEMBERS = Pattern.compile(
       ".*\\.(setAccessible|trySetAccessible|privateLookupIn)"
