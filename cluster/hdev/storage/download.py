@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from hdev.errors import UsageError
@@ -61,14 +62,13 @@ def _copy(
     """Writes each local file from its parts. `root` is the user's own choice, and no link below it is followed."""
     _check_free(files, folders, force, root)
     total, done, counting = sum(part.size for parts in files.values() for part in parts), 0, threading.Lock()
-    abandoned = False
+    drafts = _Drafts()
 
     def pieces(parts: list[Entry]) -> Iterator[bytes]:
         nonlocal done
         for part in parts:
             for piece in hdfs.read(part):
-                if abandoned:
-                    raise UsageError("The copy was abandoned.")
+                drafts.require_wanted()
                 yield piece
                 with counting:
                     done += len(piece)
@@ -77,11 +77,11 @@ def _copy(
     try:
         for folder in (root, *folders):
             folder.mkdir(parents=True, exist_ok=True)
-        in_parallel(lambda path: _write_whole(path, pieces(files[path]), force), files)
+        in_parallel(lambda path: drafts.write_whole(path, pieces(files[path]), force), files)
     except OSError as error:
         raise UsageError(f"{error.filename or root} cannot be written: {error.strerror}.") from error
     finally:
-        abandoned = True
+        drafts.abandon()
 
 
 def _check_free(files: Iterable[Path], folders: Iterable[Path], force: bool, root: Path) -> None:
@@ -99,18 +99,41 @@ def _check_free(files: Iterable[Path], folders: Iterable[Path], force: bool, roo
         )
 
 
-def _write_whole(path: Path, pieces: Iterable[bytes], force: bool) -> None:
-    draft = path.with_name(f".hdev-{os.urandom(4).hex()}.part")
-    try:
-        with draft.open("xb") as file:
-            file.writelines(pieces)
-        if not force and os.path.lexists(path):  # This disk takes two names for the same file.
-            raise UsageError(
-                f"{path} would be overwritten by a name that differs only in case or accents.", "Get them apart."
-            )
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+class _Drafts:
+    """The files that threads are writing. After a failure or Ctrl-C, hdev exits without waiting for those threads."""
+
+    def __init__(self) -> None:
+        self._paths: set[Path] = set()
+        self._lock, self._is_abandoned = threading.Lock(), False
+
+    def write_whole(self, path: Path, pieces: Iterable[bytes], force: bool) -> None:
+        draft = path.with_name(f".hdev-{os.urandom(4).hex()}.part")
+        with self._lock:
+            self.require_wanted()
+            file = draft.open("xb")
+            self._paths.add(draft)
+        try:
+            with file:
+                file.writelines(pieces)
+            if not force and os.path.lexists(path):  # This disk takes two names for the same file.
+                raise UsageError(
+                    f"{path} would be overwritten by a name that differs only in case or accents.", "Get them apart."
+                )
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+            self._paths.discard(draft)
+
+    def require_wanted(self) -> None:
+        if self._is_abandoned:
+            raise UsageError("The copy was abandoned.")
+
+    def abandon(self) -> None:
+        with self._lock:
+            self._is_abandoned = True
+        for draft in self._paths.copy():
+            with suppress(OSError):  # Windows cannot remove an open file.
+                draft.unlink()
 
 
 def _safe(name: str) -> str:

@@ -79,6 +79,7 @@ def _replace(target: Path, content: IO[bytes] | None, mode: int) -> None:
         draft.chmod(mode & 0o777)
         draft.replace(target)
     except OSError as error:
+        raise UsageError(f"{target} cannot be written: {error.strerror}.") from error
+    finally:
         with suppress(OSError):
             draft.unlink()
-        raise UsageError(f"{target} cannot be written: {error.strerror}.") from error

@@ -1,8 +1,11 @@
 """`get` copies from HDFS, and spares what is on the host."""
 
+import threading
+
 import pytest
 
 import hdev
+from hdev.hadoop.webhdfs import WebHdfs
 from support import tree, write
 
 
@@ -23,3 +26,23 @@ def test_get_overwrites_nothing_and_follows_no_link(workspace, tmp_path):
     assert (tmp_path / "merged.txt").read_text() == "abc"
     workspace.get("out/part-{0,1}", tmp_path / "globbed")
     assert tree(tmp_path / "globbed") == {"part-0": b"a", "part-1": b"b"}
+
+
+def test_an_interrupted_get_leaves_no_draft_of_a_transfer_that_still_waits(workspace, tmp_path, monkeypatch):
+    workspace.put(write(tmp_path / "out", {"a": "interrupted", "b": "slow"}))
+    is_waiting, may_go_on = threading.Event(), threading.Event()
+
+    def read(hdfs, entry):
+        if entry.name == "a":
+            is_waiting.wait()
+            raise KeyboardInterrupt
+        is_waiting.set()
+        may_go_on.wait()
+        yield b"slow"
+
+    monkeypatch.setattr(WebHdfs, "read", read)
+    with pytest.raises(KeyboardInterrupt):
+        workspace.get("out", tmp_path / "copy")
+    left = tree(tmp_path / "copy")
+    may_go_on.set()
+    assert left == {}
