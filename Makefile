@@ -8,7 +8,7 @@ FAULTS ?= 200
 SEED ?= 1
 
 # The subjects of `make test-full PART=NAME`. Together they hold every test file.
-PARTS := unit commands runs streaming java mrjob maven drivers spark hive export tasks daemons fast stock lifecycle faults recovery docs releases
+PARTS := unit commands runs streaming java mrjob maven drivers spark hive export kerberos tasks daemons fast stock lifecycle faults recovery docs releases
 part.unit := tests/unit
 part.commands := $(addprefix tests/cluster/,api cli hadoop lifecycle loading planning storage test_contract.py) \
 	tests/lifecycle/cli tests/lifecycle/testing
@@ -20,6 +20,7 @@ part.drivers := tests/cluster/steps/driver tests/cluster/images/test_typed_comma
 part.spark := tests/lifecycle/steps/spark
 part.hive := tests/lifecycle/steps/hive
 part.export := tests/lifecycle/export
+part.kerberos := tests/lifecycle/kerberos
 part.mrjob := tests/cluster/steps/mrjob
 part.tasks := $(patsubst %,tests/cluster/images/test_%.py,application_master java_tasks jvm_options resident_supervisor task_attempts task_wrapper)
 part.daemons := $(patsubst %,tests/cluster/images/test_%.py,gateway hdfs_clients launchers resident_jvms) \

@@ -18,6 +18,7 @@ IDLE = Idle()
 # In this order the job rows stop each cluster once, and the idle cluster's wait is over by its turn.
 CASES: dict[str, Callable[[Bench], Results]] = {
     "hdfs": starts.hdfs_alone,
+    "kerberos": starts.kerberos,
     "up": starts.first_up,
     "restart": starts.restart,
     "line": jobs.line,

@@ -13,6 +13,7 @@ from benchmarks.sides import Side
 FIRST_JOB_SECONDS, IDLE_SECONDS = 10, 60
 # With a single block, Hadoop would skip the wait that ends its safe mode.
 STORED_FILES = 5
+_HDFS_UP, _HDFS_PUT = "First `up` of HDFS alone", "The first `put` after that, of five files"
 
 
 def first_up(bench: Bench) -> Results:
@@ -47,6 +48,21 @@ def hdfs_alone(bench: Bench) -> Results:
         "Idle memory of HDFS alone, a minute after a `put`", sample(bench.fast.containers()).mebibytes, 250, " MiB"
     )
     bench.fast.destroy()
+
+
+def kerberos(bench: Bench) -> Results:
+    side, kept = bench.fast, _kept(bench)
+    ups, puts = ({"simple": Row(work), "kerberos": Row(f"{work}, under Kerberos")} for work in (_HDFS_UP, _HDFS_PUT))
+    side.hdev("up", "--services=hdfs", "--security=kerberos")  # This builds the KDC's image.
+    for security in alternate(dict.fromkeys(ups, 5 * bench.scale)):
+        side.destroy()
+        bench.use()
+        ups[security].add(side.name, side.up("--services=hdfs", f"--security={security}"))
+        puts[security].add(side.name, side.put(kept.folder, "timed"))
+    side.destroy()
+    yield from (*ups.values(), *puts.values())
+    ratio = ups["kerberos"].median(side.name) / ups["simple"].median(side.name)
+    yield Limit("First `up` under Kerberos, against HDFS alone without Kerberos", ratio, 1.5, "×")
 
 
 def restart(bench: Bench) -> Results:

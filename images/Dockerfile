@@ -81,7 +81,7 @@ RUN --mount=source=etc,target=/mnt/etc --mount=source=bin,target=/mnt/bin --moun
  && for name in start-dfs start-yarn start-all stop-dfs stop-yarn stop-all; do ln -s ../bin/hdev-managed sbin/$name.sh; done \
  && for name in spark-submit spark-sql spark-shell pyspark; do ln -s hdev-spark bin/$name; done \
  && ln -s /task-logs/.hive/home /opt/hive \
- && bash /mnt/link.sh \
+ && bash /mnt/link.sh && install -d -m 777 /etc/security/keytabs \
  && echo "export PATH=\${HDEV_PYTHON_BIN:+\$HDEV_PYTHON_BIN:}$PATH" >/etc/profile.d/hadoop.sh \
  && hdfs namenode -Ddfs.namenode.name.dir=file:///opt/hadoop/share/formatted -format >/dev/null 2>&1 \
  && chmod -R a+rX share/formatted && chmod 666 /etc/passwd /etc/group
@@ -95,6 +95,18 @@ SHELL ["/bin/sh", "-c"]
 USER hadoop
 ENTRYPOINT []
 CMD ["hdev-start", "gateway"]
+
+FROM base AS kerberos
+RUN apt-get update --error-on=any \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends krb5-kdc krb5-admin-server \
+ && rm -rf /var/lib/apt/lists/* /var/cache/apt/* && ln -s /usr/sbin/kadmin.local /usr/sbin/kdb5_util /usr/sbin/krb5kdc /usr/local/bin
+
+FROM kerberos AS kdc
+SHELL ["/bin/sh", "-c"]
+ENV KRB5_KDC_PROFILE=/opt/hadoop/etc/kdc.conf
+USER hadoop
+ENTRYPOINT []
+CMD ["hdev-start", "kdc"]
 
 FROM base AS daemon
 SHELL ["/bin/sh", "-c"]

@@ -117,6 +117,13 @@ foreign_cluster() {
   has micromamba || { say "the tests need micromamba: https://mamba.readthedocs.io"; exit 3; }
 }
 
+# `hdfs[kerberos]` is compiled against MIT's library, and libfaketime stands in for a week's sleep.
+kerberos_tools() {
+  has krb5-config && has faketime && has gcc && return
+  may_install "the tests need gcc, faketime, and the headers of Python and of MIT Kerberos."
+  debian gcc python3-dev libkrb5-dev faketime
+}
+
 workflow_linter() {
   if ! has actionlint; then
     may_install "the tests need actionlint: https://github.com/rhysd/actionlint"
@@ -153,7 +160,7 @@ fi
 case ${1-} in
   check) test_tools make shellcheck; workflow_linter; java_tools ;;
   test) test_tools chromium curl strace ;;
-  test-full) test_tools chromium curl strace; registry; java_tools; python2; foreign_cluster ;;
+  test-full) test_tools chromium curl strace; registry; java_tools; python2; foreign_cluster; kerberos_tools ;;
   platforms)
     may_install "this makes machines of its own, which takes root on Debian."
     test_tools mmdebstrap slirp4netns

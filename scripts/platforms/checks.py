@@ -16,9 +16,9 @@ BASE = "debian:bookworm-slim"
 PROXY_PORT = 3128
 NUMPY_MAPPER = "import sys, numpy\nprint(numpy.arange(len(sys.stdin.read())).sum())\n"
 HOST_CLIENT = """
-import hdfs_native, os
+import hdfs_native, os, sys
 client = hdfs_native.Client(os.environ["HDFS_URL"])
-with client.create("/native") as file:
+with client.create(sys.argv[1]) as file:
     file.write(b"by RPC")
 """
 DEAD_NODE = """
@@ -116,7 +116,7 @@ def requirements() -> None:
 
 def host_client() -> None:
     variables = json.loads(run("hdev", "env", "--json").stdout)
-    run(sys.executable, "-c", HOST_CLIENT, code=0, **variables)
+    run(sys.executable, "-c", HOST_CLIENT, "/native", code=0, **variables)
     run("hdfs", "dfs", "-get", "/native", code=0, **variables)
     expect("by RPC", (PROJECT / "native").read_text())
     expect("Live datanodes", run("hdfs", "dfsadmin", "-report", code=0, **variables).stdout)
@@ -131,6 +131,19 @@ def fixtures() -> None:
     run("hdev", "down")
     run("hdev", "init")
     expect("3 passed", run("pytest", "--quiet").stdout)
+
+
+def kerberos() -> None:
+    secure = {"HDEV_NAME": "secure"} | ({"HDEV_IMAGES": sys.argv[1]} if "pull" in sys.argv[2:] else {})
+    run("hdev", "up", "--security=kerberos", "--services=hdfs", code=0, **secure)
+    try:
+        variables = json.loads(run("hdev", "env", "--user=alice", "--json", code=0, **secure).stdout)
+        run(sys.executable, "-c", HOST_CLIENT, "/user/alice/native", code=0, **variables)
+        expect("by RPC", run("hdev", "cat", "/user/alice/native", code=0, **secure).stdout)
+        expect("alice", run("hdev", "fs", "-ls", "/user/alice/native", code=0, **secure).stdout)
+        expect("Permission denied", run("hdfs", "dfs", "-mkdir", "/user/hadoop/mine", code=1, **variables).stderr)
+    finally:
+        run("hdev", "destroy", "--yes", code=0, **secure)
 
 
 def clean() -> None:
@@ -171,6 +184,7 @@ CHECKS: dict[str, Callable[[], None]] = {
     "host client": host_client,
     "dead node": dead_node,
     "fixtures": fixtures,
+    "kerberos": kerberos,
     "clean": clean,
 }
 

@@ -16,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 NETWORK = "10.77.0"
 _PACKAGES = """
     aardvark-dns ca-certificates catatonit docker-buildx docker-cli docker-compose docker.io fuse-overlayfs iproute2
-    iptables netavark passt podman procps python3-venv rootlesskit slirp4netns tinyproxy-bin uidmap
+    iptables libgssapi-krb5-2 netavark passt podman procps python3-venv rootlesskit slirp4netns tinyproxy-bin uidmap
 """.split()  # noqa: SIM905
 _KEPT = Path("/var/tmp/hdev-platforms")
 _CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from hdev import events
+from hdev.api import principals
 from hdev.api.workspace import Workspace
 from hdev.docker.engine import Engine
 from hdev.errors import HdevError, UsageError, nearest
 from hdev.events import Activity, Listener
-from hdev.lifecycle import doctor, faults, inventory, reaching, stopping
+from hdev.lifecycle import doctor, faults, inventory, reaching, stopping, tokens
 from hdev.lifecycle.doctor import Check
 from hdev.lifecycle.manager import Lifecycle
+from hdev.lifecycle.running import RunningCluster
 from hdev.lifecycle.status import Status, Urls, count_blocks, status_of
 from hdev.model import bundled
 from hdev.project.folder import Project
@@ -22,6 +24,7 @@ from hdev.runs.connection import Connection
 from hdev.runs.results import pruning
 from hdev.runs.results.result import Result
 from hdev.services import table
+from hdev.services.kerberos import SUPERUSER
 from hdev.services.spark import DRIVERS
 from hdev.spec.options import PathLike, listed, words
 from hdev.storage.home import HOME, STATE
@@ -52,6 +55,7 @@ class Cluster(Workspace):
         datanodes: int | None = None,
         profile: str | None = None,
         memory: str | None = None,
+        security: str | None = None,
         properties: Mapping[str, str | int | float | bool] | None = None,
         listener: Listener = events.ignore,
     ) -> None:
@@ -62,6 +66,7 @@ class Cluster(Workspace):
             "datanodes": datanodes,
             "profile": profile,
             "memory": memory,
+            "security": security,
             "properties": properties,
         }
         self._project = Project.find(Path(project or "."))
@@ -206,7 +211,9 @@ class Cluster(Workspace):
 
     def fs(self, arguments: Sequence[str]) -> int:
         """Runs `hadoop fs` as `attach` would, and returns the exit code. Local paths are paths in the container."""
-        _refuse_host_paths(words(arguments), self._connection.ready().jobs_folder)
+        cluster = self._connection.ready()
+        _refuse_host_paths(words(arguments), cluster.jobs_folder)
+        tokens.require_kdc(self._engine, cluster.state)
         return self.attach(["hadoop", "fs", *words(arguments)])
 
     def compose(self, arguments: Sequence[str]) -> int:
@@ -220,13 +227,35 @@ class Cluster(Workspace):
     @contextmanager
     def workspace(self) -> Iterator[Workspace]:
         """Yields a workspace with its own home folder, data sets and runs, which are removed when the block ends."""
-        connection = self._connection_as(f"{SCRATCH_USER}{os.urandom(4).hex()}")
-        connection.home().hdfs.make_folder(connection.home_folder)
+        connection, cluster = self._connection_as(f"{SCRATCH_USER}{os.urandom(4).hex()}"), self._connection.ready()
+        if cluster.layout.is_secure:
+            principals.add(connection, cluster)
+        else:
+            connection.home(cluster).hdfs.make_folder(connection.home_folder)
         try:
             yield Workspace(connection)
         finally:
             if running := self._lifecycle.if_running():
-                pruning.remove_all(running, connection.home(running))
+                self._remove_workspace(running, connection.user)
+
+    def user(self, name: str) -> Workspace:
+        """Returns the workspace of a user of a secure cluster. Makes the principal and the home folder if need be."""
+        principals.check_name(name)
+        cluster = self._connection.ready()
+        if not cluster.layout.is_secure:
+            raise UsageError(
+                "This cluster runs without Kerberos, so it has no principals: HDFS believes HADOOP_USER_NAME.",
+                'Once hdev.toml has security = "kerberos" and services = ["hdfs"], `hdev up` turns Kerberos on.',
+            )
+        state_folder = STATE if name == SUPERUSER else f"{STATE}/user-{name}"
+        connection = replace(self._connection, home_folder=f"/user/{name}", state_folder=state_folder)
+        principals.add(connection, cluster)
+        return Workspace(connection)
+
+    def _remove_workspace(self, cluster: RunningCluster, user: str) -> None:
+        pruning.remove_all(cluster, self._connection_as(user).home(cluster, user=SUPERUSER))
+        if cluster.layout.is_secure:
+            principals.remove(cluster, user)
 
     def _connection_as(self, user: str) -> Connection:
         return replace(self._connection, home_folder=f"/user/{user}", state_folder=f"{STATE}/{user}")

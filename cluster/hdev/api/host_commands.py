@@ -55,15 +55,23 @@ def run(lifecycle: Lifecycle, command: Sequence[str]) -> int:
         del arguments[:2]
     if arguments[:1] == ["classpath"]:
         _run_own_hadoop(program, arguments)
-    user = os.environ.get("HADOOP_USER_NAME") or "hadoop"
     cluster = lifecycle.ensure(FOR_JOBS if programs.submits_to_yarn([program, *arguments]) else ())
     if dead := cluster.state.lacking([CLIENT.name]):  # No more is asked of HDFS, since the command may mend it.
         raise cluster.explain_death(dead[0])
+    user = _user(cluster)
     if [program, *arguments[:1]] in _FILE_SHELLS:
         return _run_file_shell(cluster, user, arguments[1:])
     from hdev.api import host_programs
 
     return host_programs.run(lifecycle, cluster, user, [program, *arguments])
+
+
+def _user(cluster: RunningCluster) -> str:
+    if not cluster.layout.is_secure:
+        return os.environ.get("HADOOP_USER_NAME") or "hadoop"
+    from hdev.api import principals
+
+    return principals.of_environment(cluster)
 
 
 def _run_own_hadoop(program: str, arguments: Sequence[str]) -> None:

@@ -51,7 +51,7 @@ def run(lifecycle: Lifecycle, cluster: RunningCluster, user: str, command: list[
         wanted = _wanted(folder, {path: named[path] for path in named.keys() - of_node}, _is_program(command))
         copied = _copy_in(node, wanted, cluster.state.label(inventory.USER))
         variables = [f"--env={name}" for name in _PASSED_ON if name in os.environ]
-        options = ["--interactive", f"--workdir={folder}", f"--env=HADOOP_USER_NAME={user}", *variables]
+        options = ["--interactive", f"--workdir={folder}", *cluster.acting_as(user), *variables]
         code = cluster.engine.attach(["exec", *options, node.container, *words])
         _copy_back(node, [folder, *(path for path in named if path not in of_node)], copied, cluster.engine.listener)
     return code

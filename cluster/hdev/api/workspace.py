@@ -1,7 +1,6 @@
 """The files and jobs of one HDFS home folder. A `Cluster` is a `Workspace`, and each test gets another."""
 
 import os
-import posixpath
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -15,7 +14,7 @@ from hdev.files.formats import Conversion
 from hdev.hadoop import loopback
 from hdev.hadoop.entries import Entry
 from hdev.hadoop.webhdfs import TIMEOUTS
-from hdev.lifecycle import deaths
+from hdev.lifecycle import deaths, tokens
 from hdev.lifecycle.inventory import ClusterState
 from hdev.lifecycle.running import RunningCluster
 from hdev.model.sources import Hdfs, in_hdfs, local_path, place
@@ -71,8 +70,10 @@ class Workspace:
         """Returns a stock `hdfs.Client`, rooted at `home`."""
         from hdfs import InsecureClient  # No command needs this library.
 
-        url = self._connection.ready().addresses.url("hdfs")
-        return InsecureClient(url, user="hadoop", root=self.home, session=loopback.local_session(), timeout=TIMEOUTS)
+        cluster = self._connection.ready()
+        session = loopback.local_session(tokens.of_user(self._engine, cluster.state, self._connection.user))
+        url = cluster.addresses.url("hdfs")
+        return InsecureClient(url, user="hadoop", root=self.home, session=session, timeout=TIMEOUTS)
 
     @property
     def env(self) -> dict[str, str]:
@@ -84,10 +85,14 @@ class Workspace:
         variables = {
             "PATH": os.pathsep.join([commands, *(folder for folder in os.get_exec_path() if folder != commands)]),
             "HADOOP_CONF_DIR": str(self._lifecycle.compose_project().write_for_the_host(cluster.layout)),
-            "HADOOP_USER_NAME": posixpath.basename(self.home),
+            "HADOOP_USER_NAME": self._connection.user,
             "HDFS_URL": cluster.addresses.for_users("rpc", "hdfs"),
             "WEBHDFS_URL": cluster.addresses.for_users("hdfs"),
         }
+        if cluster.layout.is_secure:
+            from hdev.api import principals
+
+            variables |= principals.host_variables(cluster, self._connection.user)
         if _offers_spark(cluster.state):
             from hdev.api import spark
 
@@ -363,12 +368,12 @@ class Workspace:
         chosen = cluster.state.named(name)
         if chosen.state != "running":
             raise cluster.explain_death(chosen)
-        if self.home != HOME:
+        if self.home != HOME and not cluster.layout.is_secure:
             with suppress(HdevError):  # The command may be meant to mend HDFS.
                 allow_own_jobs(self._connection.home(cluster).hdfs)
         start = ["--env=HDEV_SETTINGS="]
         if chosen.role != USER_SERVICE or self.home != HOME:  # The user's service may have its own user name.
-            start.append(f"--env=HADOOP_USER_NAME={posixpath.basename(self.home)}")
+            start += cluster.acting_as(self._connection.user)
         if chosen.role in ROLES and ROLES[chosen.role].runs_jobs:
             start += [f"--user={cluster.owner_of_jobs_folder(chosen)}", "--workdir=/app"]
         if chosen.role == DRIVERS.name:

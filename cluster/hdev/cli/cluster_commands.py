@@ -31,6 +31,7 @@ def up(
     datanodes: Annotated[int | None, typer.Option(help="Number of datanodes. It can only be raised.")] = None,
     profile: Annotated[str | None, typer.Option(help="fast, or stock for untuned Hadoop.")] = None,
     memory: Annotated[str | None, typer.Option(help="For the whole cluster, such as 4g.")] = None,
+    security: Annotated[str | None, typer.Option(help="simple, or kerberos for a secure HDFS.")] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Drop the flags of earlier calls.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Apply a change even if that ends running jobs.")] = False,
     adopt: Annotated[str | None, typer.Option(metavar="ID", help="Take over a cluster whose folder is gone.")] = None,
@@ -44,6 +45,7 @@ def up(
         datanodes=datanodes,
         profile=profile,
         memory=memory,
+        security=security,
         properties=properties,
     )
     status = cluster.up(reset=reset, force=force, adopt=adopt)
@@ -127,9 +129,14 @@ def status(call: Invocation, json: Json = False) -> None:
 
 
 @command()
-def env(call: Invocation, json: Json = False) -> None:
+def env(
+    call: Invocation,
+    user: Annotated[str | None, typer.Option(metavar="NAME", help="Under Kerberos: act as this user.")] = None,
+    json: Json = False,
+) -> None:
     """Print the variables for HDFS clients and Hadoop's commands on this host: eval "$(hdev env)"."""
-    variables = call.cluster().env
+    cluster = call.cluster()
+    variables = (cluster if user is None else cluster.user(user)).env
     if json:
         call.display.json(variables)
     else:

@@ -10,7 +10,7 @@ from typing import Any
 import requests
 
 from hdev.errors import ASK_DOCTOR, ClusterError
-from hdev.hadoop.loopback import local_session
+from hdev.hadoop.loopback import TOKEN_IN_URL, DelegationToken, local_session
 
 # The timeouts of a poll, and of a request whose answer is needed. A dead daemon ends either request at once.
 _POLL_SECONDS, _ANSWER_SECONDS = 10, 300
@@ -29,9 +29,9 @@ class WebApis:
     `url_of` returns the address of the pages `hdfs`, `yarn` or `history`.
     """
 
-    def __init__(self, url_of: Callable[[str], str]) -> None:
+    def __init__(self, url_of: Callable[[str], str], token: DelegationToken | None = None) -> None:
         self._url_of = url_of
-        self._session = local_session()
+        self._session = local_session(token)
         self.last_failure = ""
 
     def _json(self, name: str, path: str, method: str = "GET", *, is_poll: bool = False, **options: Any) -> Any:
@@ -43,7 +43,7 @@ class WebApis:
                 self.last_failure = ""
                 return answer.json()
         except _PASSING_ERRORS as error:
-            self.last_failure = f"{url} gave no answer: {error}"
+            self.last_failure = TOKEN_IN_URL.sub("", f"{url} gave no answer: {error}")
             if isinstance(error, requests.Timeout) and not is_poll:
                 raise ClusterError(f"{url} gave no answer in {_ANSWER_SECONDS} s.", ASK_DOCTOR) from error
             return None

@@ -20,7 +20,7 @@ from hdev.files.local_files import composed
 from hdev.hadoop import hdfs_globs
 from hdev.hadoop.datanodes import CopyLost, Datanodes
 from hdev.hadoop.entries import Entry
-from hdev.hadoop.loopback import local_session
+from hdev.hadoop.loopback import DelegationToken, local_session
 from hdev.model import sources, wording
 
 CHUNK = 1 << 20
@@ -71,9 +71,16 @@ def one_glob(paths: Sequence[str]) -> str:
 class WebHdfs:
     """A WebHDFS client. Methods take absolute paths, except that a parameter `typed` is what a user typed."""
 
-    def __init__(self, url: str, home: str, diagnose: Callable[[], HdevError], datanodes: Datanodes) -> None:
+    def __init__(
+        self,
+        url: str,
+        home: str,
+        diagnose: Callable[[], HdevError],
+        datanodes: Datanodes,
+        token: DelegationToken | None = None,
+    ) -> None:
         self.home, self.datanodes = home, datanodes
-        self._url, self._session, self._diagnose = url, local_session(), diagnose
+        self._url, self._session, self._diagnose = url, local_session(token), diagnose
         # A kept connection may be closed just as it is used again.
         self._session.mount("http://", HTTPAdapter(max_retries=Retry(total=1, allowed_methods=["GET"])))
 
@@ -268,6 +275,9 @@ class WebHdfs:
 
     def open_to_all(self, path: str) -> None:
         self._call("PUT", path, {"op": "SETPERMISSION", "permission": "1777"})
+
+    def give_to(self, path: str, user: str) -> None:
+        self._call("PUT", path, {"op": "SETOWNER", "owner": user})
 
     def make_folder(self, path: str) -> None:
         self._call("PUT", path, {"op": "MKDIRS"})

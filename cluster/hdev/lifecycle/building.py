@@ -19,6 +19,7 @@ _STAGES = {
     "base": "Adding hdev's scripts",
     "hive_jars": "Fetching Hive's jars",
     "hive_classes": "Making an archive of Hive's classes",
+    "kerberos": "Installing MIT Kerberos",
     "web": "Adding the gateway's web server",
 }
 

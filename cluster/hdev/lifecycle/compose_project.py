@@ -16,6 +16,7 @@ from hdev.lifecycle.desired import OVERRIDE_FILE, DesiredState
 from hdev.lifecycle.inventory import ClusterLayout, ClusterState
 from hdev.project.folder import Project, replace_file
 from hdev.services import table
+from hdev.services.kerberos import KDC
 
 
 class ComposeProject(msgspec.Struct, frozen=True):
@@ -58,10 +59,12 @@ class ComposeProject(msgspec.Struct, frozen=True):
         """Returns the user's services, as `ClusterLayout.own` has them. Raises if Compose refuses the override."""
         if not desired.applied.override:
             return {}
-        daemons = table.containers(desired.datanodes, desired.applied.settings.workers)
+        daemons = table.containers(
+            desired.datanodes, desired.applied.settings.workers, table.described(desired.services)
+        )
         outline = {
             "services": {name: {"image": "hdev"} for name in daemons},
-            "volumes": {name: {} for name in volumes.names(desired.datanodes)},
+            "volumes": {name: {} for name in volumes.names(desired.datanodes, desired.services)},
         }
         files = {"outline.json": json.dumps(outline).encode(), OVERRIDE_FILE: desired.applied.override}
         with tempfile.TemporaryDirectory(dir=self.folder) as drafts:
@@ -76,7 +79,7 @@ class ComposeProject(msgspec.Struct, frozen=True):
                 *failure(f"Compose refuses {OVERRIDE_FILE}", complaint, "Correct it. Nothing was changed.").args
             )
         described = json.loads(done.stdout)["services"]
-        for name in (role.name for role in table.ROLES.values() if role.is_on_top):
+        for name in (name for name, role in daemons.items() if role.is_on_top or role is KDC):
             if described[name].get("image") != "hdev" or "build" in described[name]:
                 raise UsageError(
                     f"{OVERRIDE_FILE} has a service named {name}, which is the name of one of hdev's containers.",

@@ -15,7 +15,7 @@ from hdev.model.python import IMAGE_PYTHON, Python
 from hdev.model.version import VERSION
 from hdev.project.folder import Project
 from hdev.project.settings import StoredFlags
-from hdev.services import table
+from hdev.services.kerberos import KERBEROS, require_hdfs_alone
 
 OVERRIDE_FILE = "hdev.override.yaml"
 
@@ -31,7 +31,10 @@ class DesiredState(msgspec.Struct, frozen=True):
     services: frozenset[str]
 
     def needing(self, services: Collection[str]) -> "DesiredState":
-        return msgspec.structs.replace(self, services=self.services.union(services))
+        if KERBEROS.name in self.services:
+            cure = "To run jobs, turn `security` off and type `hdev up`, which keeps the data. Or use another project."
+            require_hdfs_alone(services, "This command needs", cure)
+        return msgspec.structs.replace(self, services=self.services | (set(services) - {KERBEROS.name}))
 
     @property
     def python(self) -> Python:
@@ -87,5 +90,5 @@ def desired_state(
         "images": image_tag.encode(),
         "override": applied.override,
     }
-    services = table.with_needs(applied.settings.services)
+    services = applied.settings.all_services
     return DesiredState(applied, flags, datanodes, jobs, image_tag, bundled.digest(inputs), services)

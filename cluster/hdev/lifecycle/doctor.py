@@ -10,7 +10,6 @@ from hdev.lifecycle.inventory import ClusterState
 from hdev.lifecycle.manager import Lifecycle
 from hdev.model import wording
 from hdev.project import settings
-from hdev.services import table
 from hdev.services.definitions import ComposeService
 from hdev.services.hdfs import DATANODE
 from hdev.services.table import ROLES
@@ -61,7 +60,7 @@ def _plugin(engine: Engine, name: str) -> str:
 def _memory(lifecycle: Lifecycle, state: ClusterState) -> str:
     chosen, _ = settings.resolve(lifecycle.project.root, state.record.flags, {})
     engine_mb = lifecycle.engine.memory_mb
-    services = table.with_needs(chosen.services)
+    services = chosen.all_services
     sizes = sizing.divide(chosen.memory, engine_mb, chosen.workers, state.datanodes_under(chosen), services)
     if YARN.name not in services:
         return f"Docker has {engine_mb} MiB"

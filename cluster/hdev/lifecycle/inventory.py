@@ -17,6 +17,7 @@ from hdev.project.settings import Settings, StoredFlags
 from hdev.services import table
 from hdev.services.definitions import USER_SERVICE, ComposeService, Role
 from hdev.services.hdfs import DATANODE, NAMENODE
+from hdev.services.kerberos import KDC, KERBEROS
 
 CLUSTER = "hdev.cluster"
 PROJECT = "hdev.project"
@@ -61,7 +62,11 @@ class ClusterLayout(msgspec.Struct, frozen=True):
     # True if the engine cannot see the jobs folder, so that /app is a volume with a copy.
     copies_jobs: bool = False
 
-    def daemons(self, services: Collection[str] = table.SERVICES) -> dict[str, Role]:
+    @property
+    def is_secure(self) -> bool:
+        return KERBEROS.name in self.first_services
+
+    def daemons(self, services: Collection[str]) -> dict[str, Role]:
         return table.containers(self.datanodes, self.workers, services)
 
 
@@ -165,8 +170,9 @@ class ClusterState:
 
     @property
     def started_services(self) -> frozenset[str]:
-        """Returns the services, such as YARN, that have a container in any state."""
-        return table.services_of({NAMENODE.name, *(item["Labels"].get(ROLE, "") for item in self.containers)})
+        """Returns the services, such as YARN, that have a container in any state, or that the cluster must have."""
+        needed = KDC if self.layout and self.layout.is_secure else NAMENODE
+        return table.services_of({needed.name, *(item["Labels"].get(ROLE, "") for item in self.containers)})
 
     def lacks(self, services: Collection[str]) -> frozenset[str]:
         """Returns those of the services that were never started, or whose start was cut short."""

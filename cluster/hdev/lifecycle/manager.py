@@ -71,9 +71,7 @@ class Lifecycle:
     def chosen_services(self) -> frozenset[str]:
         """Returns the services that `up` would start."""
         state = self._look_if_possible()
-        return table.with_needs(
-            settings.resolve(self.project.root, state.record.flags if state else {}, self.flags)[0].services
-        )
+        return settings.resolve(self.project.root, state.record.flags if state else {}, self.flags)[0].all_services
 
     def task_limits(self, chosen: Settings) -> tuple[int, int]:
         """Returns the default and the largest memory that a task would have under those settings. Needs no engine."""
@@ -194,7 +192,7 @@ class Lifecycle:
             if not chosen.memory:
                 return sizing.task_limits(None)
             engine_mb = max(needed_mb, settings.megabytes(chosen.memory))
-        return sizing.task_limits(sizing.for_settings(chosen, engine_mb, datanodes, table.with_needs(chosen.services)))
+        return sizing.task_limits(sizing.for_settings(chosen, engine_mb, datanodes, chosen.all_services))
 
     @contextmanager
     def _locked(self) -> Iterator[ClusterState]:
@@ -254,7 +252,7 @@ class Lifecycle:
 
     def _drop_services(self, state: ClusterState, desired: DesiredState, force: bool) -> ClusterState:
         """Removes the services that were taken out of the settings. A service that a command has added stays."""
-        before = table.with_needs(state.record.applied.settings.services if state.record.applied else ())
+        before = state.record.applied.settings.all_services if state.record.applied else frozenset()
         if not (dropped := (before & state.started_services) - desired.services):
             return state
         if not force:

@@ -9,7 +9,7 @@ from hdev.docker.node import ContainerNode
 from hdev.errors import ClusterError
 from hdev.events import Activity
 from hdev.hadoop.web_apis import WebApis
-from hdev.lifecycle import deaths, inventory, reaching
+from hdev.lifecycle import deaths, inventory, reaching, tokens
 from hdev.lifecycle.inventory import ClusterLayout, ClusterState
 from hdev.model import wording
 from hdev.services.definitions import ComposeService, Waiter
@@ -25,7 +25,8 @@ class _ClusterWaiter(Waiter):
 
     def __init__(self, engine: Engine, state: ClusterState, layout: ClusterLayout, roles: Collection[str]) -> None:
         self._engine, self._state, self._layout, self._roles = engine, state, layout, roles
-        self.web_apis, self.profile = WebApis(reaching.addresses(engine, state, layout).url), layout.profile
+        self.web_apis = WebApis(reaching.addresses(engine, state, layout).url, tokens.of_user(engine, state))
+        self.profile = layout.profile
         self._started = time.monotonic()
         self._has_gateway = False
         self._gateway_listens_since: float | None = None
@@ -60,7 +61,9 @@ class _ClusterWaiter(Waiter):
 
     def _require_alive(self) -> None:
         down_before = {service.name for service in self._state.not_running(self._roles)}
-        for service in inventory.look(self._engine, self._state.id).not_running(self._roles):
+        now = inventory.look(self._engine, self._state.id)
+        tokens.require_kdc(self._engine, now)  # No daemon can start without the KDC.
+        for service in now.not_running(self._roles):
             if service.name not in down_before:
                 raise deaths.explain(self._engine, service)
 

@@ -20,10 +20,10 @@ from hdev.lifecycle.inventory import ClusterLayout
 from hdev.lifecycle.sizing import DISK_FLOOR_MB, Sizes
 from hdev.model import bundled
 from hdev.model.shared_code import tuning
-from hdev.services import table
+from hdev.services import kerberos, table
 from hdev.services.definitions import Role
 from hdev.services.hdfs import NAMENODE
-from hdev.services.table import CLIENT
+from hdev.services.table import CLIENT, GATEWAY
 from hdev.services.yarn import has_room_for_resident
 
 _SITE_FILES = (
@@ -33,9 +33,11 @@ _SITE_FILES = (
     ("dfs.", "hdfs-site.xml"),
     ("", "core-site.xml"),
 )
+_OF_CLIENTS = ("dfs.", "fs.", "io.", "hadoop.rpc.protection")
 _PATH = "/opt/hadoop/bin:/opt/hadoop/sbin:/opt/java/bin:/usr/local/bin:/usr/bin:/bin"
 _MOST_IN_A_VARIABLE = 130_000  # Linux allows 128 KiB.
 _JAVA_SERVER_MB = 1792  # With less memory, Java uses the serial collector by default.
+_KEYTABS = {kerberos.KEYTABS_VOLUME: f"{kerberos.KEYTABS}:ro"}
 
 Properties = dict[str, list[str]]
 
@@ -61,6 +63,8 @@ def compose_file(blueprint: Blueprint) -> str:
             "The cluster's properties are too long: about 80 kB of them fit.",
             "Move long values to the job that needs them, in job.toml.",
         )
+    daemons = layout.daemons(table.described(layout.first_services))
+    data_volumes = volumes.names(layout.datanodes, layout.first_services, layout.copies_jobs)
     return _render(
         "compose.yaml",
         layout,
@@ -68,10 +72,24 @@ def compose_file(blueprint: Blueprint) -> str:
         user=blueprint.stamps[inventory.USER],
         jobs=str(blueprint.jobs),
         packed_settings=packed,
-        services=[_service(blueprint, name, role) for name, role in layout.daemons().items()],
-        volumes=[*volumes.names(layout.datanodes, layout.copies_jobs), *filter(None, [layout.record_volume])],
+        services=[_service(blueprint, name, role) for name, role in daemons.items()],
+        own_variables=_variables_of_own_services(layout),
+        own_volumes={"client-settings": "/etc/hdev:ro"} | (_KEYTABS if layout.is_secure else {}),
+        volumes=[*data_volumes, *filter(None, [layout.record_volume])],
         volume_labels=blueprint.labels | blueprint.stamps,
     )
+
+
+def _variables_of_own_services(layout: ClusterLayout) -> dict[str, str]:
+    variables = {
+        "HADOOP_CONF_DIR": "/etc/hdev",
+        "HADOOP_USER_NAME": "hadoop",
+        "HDFS_URL": "hdfs://namenode:8020",
+        "WEBHDFS_URL": "http://namenode:9870",
+    }
+    if layout.is_secure:
+        variables |= kerberos.login_variables(kerberos.SUPERUSER) | kerberos.realm_variables("/etc/hdev/krb5.conf")
+    return variables
 
 
 def _settings_files(layout: ClusterLayout, sizes: Sizes | None) -> dict[str, str]:
@@ -81,16 +99,21 @@ def _settings_files(layout: ClusterLayout, sizes: Sizes | None) -> dict[str, str
     the copies of Hadoop's defaults in the image include its XML files.
     """
     for_all, hdev_only = _profile("stock", layout, sizes)
-    if layout.profile == "fast":
-        tuned_for_all, tuned_hdev_only = _profile("fast", layout, sizes)
-        for_all, hdev_only = for_all | tuned_for_all, hdev_only | tuned_hdev_only
+    for addition in [*(["fast"] if layout.profile == "fast" else []), *(["kerberos"] if layout.is_secure else [])]:
+        added_for_all, added_hdev_only = _profile(addition, layout, sizes)
+        for_all, hdev_only = for_all | added_for_all, hdev_only | added_hdev_only
     sites, defaults = _site_files(layout, for_all | _project_properties(layout)), _site_files(layout, hdev_only)
     return {
         **{f"hadoop/{name}": text for name, text in sites.items()},
         **{f"hdev/{name.replace('-site', '-default')}": text for name, text in defaults.items()},
         **{f"hdev/{name}": _render(name, layout) for name in ("hadoop-env.sh", "gateway.conf")},
         **({"hdev/tuning.json": _for_tuning(layout)} if layout.profile == "fast" else {}),
+        **({"hadoop/krb5.conf": krb5_conf(layout, f"kdc:{kerberos.TICKETS.inside}")} if layout.is_secure else {}),
     }
+
+
+def krb5_conf(layout: ClusterLayout, kdc_address: str) -> str:
+    return _render("krb5.conf", layout, kdc=kdc_address)
 
 
 def _for_tuning(layout: ClusterLayout) -> str:
@@ -104,9 +127,9 @@ def for_the_host(layout: ClusterLayout, addresses: Addresses) -> dict[str, str]:
     """Returns the files for the HADOOP_CONF_DIR of an HDFS client on the host."""
     stock, _ = _profile("stock", layout, None)
     properties = {name: entry for name, entry in stock.items() if name.startswith(("dfs.replication", "dfs.client."))}
-    properties |= {
-        name: entry for name, entry in _project_properties(layout).items() if name.startswith(("dfs.", "fs.", "io."))
-    }
+    if layout.is_secure:
+        properties |= _profile("kerberos", layout, None)[0]
+    properties |= {name: entry for name, entry in _project_properties(layout).items() if name.startswith(_OF_CLIENTS)}
     properties["fs.defaultFS"] = [addresses.for_users("rpc", "hdfs"), "The namenode's published port."]
     return _site_files(layout, properties)
 
@@ -131,7 +154,7 @@ def _project_properties(layout: ClusterLayout) -> Properties:
 
 
 def _render(name: str, layout: ClusterLayout, **values: Any) -> str:
-    return _templates().get_template(f"{name}.j2").render({**msgspec.structs.asdict(layout), **values})
+    return _templates().get_template(f"{name}.j2").render(msgspec.structs.asdict(layout), **values)
 
 
 @cache
@@ -142,6 +165,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
+    templates.globals |= {"realm": kerberos.REALM, "keytabs": kerberos.KEYTABS}
     # JSON is YAML, and Compose reads `$$` as a dollar sign.
     templates.filters["yaml"] = lambda value: json.dumps(value, ensure_ascii=False).replace("$", "$$")
     return templates
@@ -182,9 +206,17 @@ def _service(blueprint: Blueprint, name: str, role: Role) -> dict[str, Any]:
         mounts[volumes.COPY_OF_JOBS] = "/app"
     if role is NAMENODE and layout.record_volume:  # `docker volume prune` spares a volume that is mounted.
         mounts[layout.record_volume] = "/mnt/record:ro"
+    starts_after = role.starts_after
+    if layout.is_secure and role is not GATEWAY:
+        environment |= {"KRB5_CONFIG": "/opt/hadoop/etc/hadoop/krb5.conf"} | kerberos.login_variables(
+            kerberos.SUPERUSER
+        )
+        mounts = _KEYTABS | mounts
+        starts_after = kerberos.KDC.name if role is NAMENODE else starts_after
     return {
         "name": name,
         "role": role,
+        "starts_after": starts_after,
         "is_wanted": role.name in table.roles_of(blueprint.services),
         "image": images.name(role.name, layout.image_tag),
         "memory_mb": sizes and sizes.limits_mb[role.name],

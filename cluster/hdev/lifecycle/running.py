@@ -23,6 +23,7 @@ from hdev.model.node import Finished, Node, NodeSession, Runner
 from hdev.model.python import ROOT, Python
 from hdev.project.folder import Project
 from hdev.services.definitions import ComposeService, Role
+from hdev.services.kerberos import KEYTABS, login_variables
 from hdev.services.table import CLIENT, ROLES, WORKER
 
 
@@ -60,6 +61,11 @@ class RunningCluster:
         """Returns the folder of the host that the containers mount at /app."""
         applied = self.state.record.applied
         return self.project.root / (applied.settings.jobs if applied else "jobs")
+
+    def acting_as(self, user: str) -> list[str]:
+        """Returns the options of `docker exec` with which a command uses HDFS as that user."""
+        variables = {"HADOOP_USER_NAME": user} | (login_variables(user) if self.layout.is_secure else {})
+        return [f"--env={name}={value}" for name, value in variables.items()]
 
     def owner_of_jobs_folder(self, service: ComposeService) -> str:
         """Returns UID:GID as the container sees them, since each kind of engine maps the host's users differently."""
@@ -140,7 +146,7 @@ class RunningCluster:
 
     def _start_own_container(self, words: Sequence[str]) -> tuple[str, ExecStream]:
         """Starts a container that is like the client's, but lacks the jobs folder and HDFS's data."""
-        original, mounted = self.state.services[CLIENT.name].container or "", ("/task-logs", ROOT)
+        original, mounted = self.state.services[CLIENT.name].container or "", ("/task-logs", ROOT, KEYTABS)
         return own_container.start(self.engine, original, self.state.id, mounted, self.layout.largest_task_mb, words)
 
     def disk_is_full(self) -> bool:

@@ -8,7 +8,7 @@ import msgspec
 from hdev.errors import ClusterError, UsageError
 from hdev.project.settings import Settings, megabytes
 from hdev.services import table
-from hdev.services.table import ROLES, SERVICES, WORKER
+from hdev.services.table import NAMED_SERVICES, ROLES, WORKER
 
 DISK_FLOOR_MB = 512
 
@@ -40,7 +40,7 @@ class Sizes(msgspec.Struct, frozen=True):
         return self.limits_mb[role] * 2 // 5
 
 
-def needed_mb(workers: int, datanodes: int, services: Collection[str] = SERVICES) -> int:
+def needed_mb(workers: int, datanodes: int, services: Collection[str] = NAMED_SERVICES) -> int:
     return sum(
         role.smallest_mb for role in table.containers(datanodes, workers, services).values() if not role.is_on_top
     )
@@ -54,7 +54,7 @@ def for_settings(chosen: Settings, engine_mb: int, datanodes: int, services: Col
     if chosen.profile != "fast" and not chosen.memory:
         return None
     room_mb = min(engine_mb, megabytes(chosen.memory)) if chosen.memory else engine_mb
-    planned = SERVICES if room_mb >= needed_mb(chosen.workers, datanodes) else services
+    planned = NAMED_SERVICES if room_mb >= needed_mb(chosen.workers, datanodes) else services
     return divide(chosen.memory, engine_mb, chosen.workers, datanodes, planned)
 
 
@@ -64,7 +64,7 @@ def task_limits(sizes: Sizes | None) -> tuple[int, int]:
 
 
 def divide(
-    memory: str | None, engine_mb: int, workers: int, datanodes: int, services: Collection[str] = SERVICES
+    memory: str | None, engine_mb: int, workers: int, datanodes: int, services: Collection[str] = NAMED_SERVICES
 ) -> Sizes:
     needed, has_workers = needed_mb(workers, datanodes, services), WORKER.name in table.roles_of(services)
     nodes = f"workers = {workers} and datanodes = {datanodes}" if has_workers else f"HDFS and datanodes = {datanodes}"

@@ -11,7 +11,7 @@ from hdev.docker.addresses import is_free
 from hdev.docker.engine import Engine, failure
 from hdev.errors import ClusterError, HdevError
 from hdev.events import Activity, Note
-from hdev.lifecycle import deaths, images, inventory, pythons, readiness, stopping, volumes
+from hdev.lifecycle import deaths, images, inventory, pythons, readiness, stopping, tokens, volumes
 from hdev.lifecycle.compose_project import ComposeProject
 from hdev.lifecycle.desired import DesiredState
 from hdev.lifecycle.installer import Installer
@@ -104,9 +104,8 @@ class Start:
         stopping.remove_services(self._engine, self._state, self._state.started_services - self._desired.services)
 
     def _make_volumes(self, datanodes: int) -> None:
-        volumes.create(
-            self._engine, self._state, volumes.names(datanodes, self._copies_jobs), self._compose.owner_labels
-        )
+        names = volumes.names(datanodes, self._desired.services, self._copies_jobs)
+        volumes.create(self._engine, self._state, names, self._compose.owner_labels)
         self._look()
 
     def _launch(self, attempts: int = _ATTEMPTS) -> ClusterLayout:
@@ -142,6 +141,7 @@ class Start:
 
     def _wait(self, layout: ClusterLayout) -> None:
         self._look()
+        tokens.require_kdc(self._engine, self._state)  # Its death would be the cause of any other.
         if dead := self._state.not_running(ROLES):
             raise deaths.explain(self._engine, dead[0])
         readiness.wait(self._engine, self._state, layout, ROLES)
@@ -182,9 +182,10 @@ def add_services(
     desired.sizes(engine)  # This refuses a service for which there is too little memory.
     engine.listener(Note(f"Starting the service {wording.some(sorted(added))} beside the running containers"))
     provide_images(engine, desired)
-    volumes.create(engine, state, volumes.names(layout.datanodes), compose.owner_labels)
+    volumes.create(engine, state, volumes.names(layout.datanodes, desired.services), compose.owner_labels)
     compose.write(state, desired, layout)
-    names = [name for name, role in layout.daemons().items() if any(role in SERVICES[new].roles for new in added)]
+    roles = [role for name in added for role in SERVICES[name].roles]
+    names = [name for name, role in layout.daemons(desired.services).items() if role in roles]
     done = compose.up(state, "--no-deps", *names)
     if done.returncode and _TRANSIENT_ERROR.search(done.stdout):  # The Compose of a killed hdev may still be at work.
         time.sleep(1)
@@ -204,7 +205,7 @@ def choose_ports(
     fixed, published = desired.applied.settings.ports, state.published_ports
     others = [other for other in inventory.survey(compose.engine) if other.id != state.id]
     chosen = assign_ports(
-        desired.datanodes,
+        usual_ports(desired.datanodes, desired.services),
         fixed | {name: port for name, port in state.record.ports.items() if name not in fixed},
         {port for other in others for port in other.record.ports.values()},
         lambda port: port not in refused and (port in published or is_free(port)),
@@ -221,10 +222,10 @@ def choose_ports(
 
 
 def assign_ports(
-    datanodes: int, preferred: Mapping[str, int], reserved: Collection[int], is_usable: Callable[[int], bool]
+    usual: Mapping[str, int], preferred: Mapping[str, int], reserved: Collection[int], is_usable: Callable[[int], bool]
 ) -> dict[str, int]:
     """Returns each port's number: the preferred number if usable, else the first free number from the usual up."""
-    usual, chosen = usual_ports(datanodes), dict[str, int]()
+    chosen = dict[str, int]()
     for name, port in preferred.items():
         if name in usual and port not in chosen.values() and is_usable(port):
             chosen[name] = port
@@ -237,7 +238,7 @@ def assign_ports(
     return {name: chosen[name] for name in usual}
 
 
-def usual_ports(datanodes: int) -> dict[str, int]:
+def usual_ports(datanodes: int, services: Collection[str] = ()) -> dict[str, int]:
     """Returns the number that each port gets if that number is free."""
-    ports = (port for name, role in table.containers(datanodes, 1).items() for port in table.ports_of(name, role))
-    return {port.name: port.usual for port in ports}
+    containers = table.containers(datanodes, 1, table.described(services))
+    return {port.name: port.usual for name, role in containers.items() for port in table.ports_of(name, role)}

@@ -10,9 +10,10 @@ from docker.errors import NotFound
 from hdev.docker import own_container, tunnels
 from hdev.docker.engine import Engine
 from hdev.events import Activity, Command
-from hdev.lifecycle import installer, inventory
+from hdev.lifecycle import installer, inventory, secret_files
 from hdev.lifecycle.inventory import ClusterState
 from hdev.services.hdfs import NAMENODE
+from hdev.services.kerberos import KDC
 from hdev.services.table import SERVICES
 
 
@@ -43,6 +44,8 @@ def remove_services(engine: Engine, state: ClusterState, services: Collection[st
 def remove(engine: Engine, state: ClusterState) -> None:
     """Removes every container, network and volume that has this cluster's labels."""
     label = f"{inventory.COMPOSE_PROJECT}={state.id}"
+    if KDC.name in state.volumes:
+        secret_files.remove_all(state.id)
     own_container.remove_labelled(engine, state.id, installer.LABEL, own_container.DRIVER_LABEL)
     with engine.calling() as api:
         containers = [item["Id"][:12] for item in api.containers(all=True, filters={"label": label})]

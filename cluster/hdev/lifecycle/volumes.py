@@ -1,6 +1,7 @@
 """Creates a cluster's volumes, and checks them before a daemon may touch them."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 
 import msgspec
@@ -23,9 +24,9 @@ class FewerDatanodes(UsageError):
     """The settings ask for fewer datanodes than have blocks. No other change of settings needs a new cluster."""
 
 
-def names(datanodes: int, copies_jobs: bool = False) -> list[str]:
+def names(datanodes: int, services: Collection[str], copies_jobs: bool = False) -> list[str]:
     """Returns the data volumes' names. The namenode's is made first and removed last, so hdev never orphans blocks."""
-    containers = table.containers(datanodes, workers=1).items()
+    containers = table.containers(datanodes, 1, table.described(services)).items()
     of_roles = dict.fromkeys(volume for name, role in containers for volume in table.volumes_of(name, role))
     return [*of_roles, COPY_OF_JOBS] if copies_jobs else list(of_roles)
 

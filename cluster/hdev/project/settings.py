@@ -10,9 +10,11 @@ import msgspec
 from hdev.errors import UsageError, nearest
 from hdev.model import tomlfile
 from hdev.model.python import check_python
-from hdev.services.table import DEFAULT_SERVICES, NAMED_PORTS, SERVICES
+from hdev.services.kerberos import KERBEROS, require_hdfs_alone
+from hdev.services.table import DEFAULT_SERVICES, NAMED_PORTS, NAMED_SERVICES, with_needs
 
 PROFILES = ("fast", "stock")
+SECURITY = ("simple", KERBEROS.name)
 MOST_NODES = 64
 
 # Each flag's value, and the value that its key had in hdev.toml when the flag was given.
@@ -31,6 +33,12 @@ class Settings(msgspec.Struct, frozen=True):
     images: str | None = None
     ports: dict[str, int] = {}
     properties: dict[str, str] = {}
+    security: str = "simple"
+
+    @property
+    def all_services(self) -> frozenset[str]:
+        """Returns the services that `up` starts."""
+        return with_needs((*self.services, KERBEROS.name) if self.security == KERBEROS.name else self.services)
 
 
 def load(root: Path) -> Settings:
@@ -46,7 +54,12 @@ def resolve(root: Path, stored_flags: StoredFlags, new_flags: Mapping[str, Any])
     flags.update({key: (value, in_file.get(key)) for key, value in _by_key(new_flags).items()})
 
     merged = _as_table({**in_file, **{key: pair[0] for key, pair in flags.items()}})
-    return _checked(merged, "The cluster's options"), flags
+    chosen = _checked(merged, "The cluster's options")
+    if chosen.security == KERBEROS.name:
+        is_flag = "services" in flags
+        cure = "Type `hdev up --services hdfs`." if is_flag else 'Write services = ["hdfs"] in hdev.toml.'
+        require_hdfs_alone(chosen.services, "The cluster's services include", cure)
+    return chosen, flags
 
 
 def flag_values(stored_flags: StoredFlags) -> dict[str, Any]:
@@ -105,11 +118,17 @@ def _checked(table: Mapping[str, Any], where: str) -> Settings:
             f"{where}: profile cannot be {settings.profile!r}.",
             f"{nearest(settings.profile, PROFILES)}The profiles are {' and '.join(PROFILES)}.",
         )
+    if settings.security not in SECURITY:
+        raise UsageError(
+            f"{where}: security cannot be {settings.security!r}.",
+            f"{nearest(settings.security, SECURITY)}Give {' or '.join(SECURITY)}.",
+        )
     for name in settings.services or ["empty"]:
-        if name not in SERVICES:
+        if name not in NAMED_SERVICES:
+            hint = 'Kerberos comes with security = "kerberos". ' if name == KERBEROS.name else ""
             raise UsageError(
                 f"{where}: services cannot be {name}.",
-                f"{nearest(name, SERVICES)}Give one or more of {', '.join(SERVICES)}.",
+                f"{hint or nearest(name, NAMED_SERVICES)}Give one or more of {', '.join(NAMED_SERVICES)}.",
             )
     if settings.memory is not None:
         megabytes(settings.memory, f"{where}: memory")

@@ -5,10 +5,13 @@ from collections.abc import Collection, Iterable
 from hdev.services.definitions import Port, Role, Service
 from hdev.services.hdfs import HDFS, NAMENODE
 from hdev.services.hive import HIVE
+from hdev.services.kerberos import KERBEROS
 from hdev.services.spark import SPARK
 from hdev.services.yarn import NODEMANAGER, YARN
 
-SERVICES = {service.name: service for service in (HDFS, YARN, SPARK, HIVE)}
+SERVICES = {service.name: service for service in (HDFS, YARN, SPARK, HIVE, KERBEROS)}
+# The services that users name, and that any cluster has room for. Only the setting `security` adds Kerberos.
+NAMED_SERVICES = tuple(name for name in SERVICES if name != KERBEROS.name)
 DEFAULT_SERVICES = (HDFS.name, YARN.name)
 # Every cluster has this web server, through which the host reaches each role's web page and REST API.
 GATEWAY = Role("gateway", smallest_mb=32, health_port=9870, is_java=False, starts_after=NAMENODE.name)
@@ -40,6 +43,11 @@ def with_needs(services: Iterable[str]) -> frozenset[str]:
     return names.union(*(with_needs(needed.name for needed in SERVICES[name].needs) for name in names))
 
 
+def described(services: Collection[str]) -> frozenset[str]:
+    """Returns all that the Compose file of a cluster with those services describes."""
+    return frozenset((*NAMED_SERVICES, *services))
+
+
 def services_of(roles: Collection[str]) -> frozenset[str]:
     """Returns the services that must run for those roles to run. Any other name is ignored."""
     return with_needs(name for name, service in SERVICES.items() if any(role.name in roles for role in service.roles))
@@ -50,7 +58,7 @@ def roles_of(services: Collection[str]) -> dict[str, Role]:
     return {name: role for name, role in ROLES.items() if services_of([name]) <= set(services)}
 
 
-def containers(datanodes: int, workers: int, services: Collection[str] = SERVICES) -> dict[str, Role]:
+def containers(datanodes: int, workers: int, services: Collection[str] = NAMED_SERVICES) -> dict[str, Role]:
     """Returns the role of each of a cluster's containers, by the container's name in Compose."""
     counts, roles = {"datanodes": datanodes, "workers": workers}, dict[str, Role]()
     for role in roles_of(services).values():

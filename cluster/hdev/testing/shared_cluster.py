@@ -21,7 +21,6 @@ from hdev.api.cluster import SCRATCH_USER, Cluster
 from hdev.errors import HdevError
 from hdev.lifecycle.volumes import FewerDatanodes
 from hdev.project.folder import Project
-from hdev.runs.results import pruning
 from hdev.testing.turns import Turns
 
 _USER = "pytest.user-"
@@ -59,7 +58,7 @@ class ClusterOfTests(Cluster):
         running = self._connection.ready()
         for entry in self._connection.home(running).hdfs.children("/user"):
             if entry.name.startswith(SCRATCH_USER):
-                pruning.remove_all(running, self._connection_as(entry.name).home(running))
+                self._remove_workspace(running, entry.name)
 
 
 class SharedCluster:

@@ -57,8 +57,9 @@ def test_a_script_of_the_docs_runs(cli, source):
 @pytest.mark.parametrize("page", ["README.md", "docs/testing.md"])
 def test_the_tests_of_a_page_pass(hadoop, page):
     names = {}
-    # Spark's example has its own test, and tests/lifecycle/test_faults.py has the one that needs three datanodes.
-    exec("\n".join(block for block in code_blocks(page, "python") if not re.search(r"pyspark|stopped", block)), names)
+    # Spark's example has its own test, and tests/lifecycle has those that need three datanodes or Kerberos.
+    elsewhere = re.compile(r"pyspark|stopped|Permission denied")
+    exec("\n".join(block for block in code_blocks(page, "python") if not elsewhere.search(block)), names)
     tests = [test for name, test in names.items() if name.startswith("test_")]
     assert tests
     for test in tests:

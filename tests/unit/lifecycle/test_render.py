@@ -103,3 +103,7 @@ def test_hdevs_own_settings_lie_in_files_that_hadoops_defaults_include():
 def test_properties_that_do_not_fit_a_variable_are_refused():
     with pytest.raises(UsageError, match="too long"):
         generated(**{"my.own": random.Random(1).randbytes(120_000).hex()})
+
+
+def test_a_plain_cluster_has_nothing_of_kerberos():
+    assert not re.search(r"(?i)kdc|krb5|keytab|kerberos", "".join(generated(own={"app": True}).values()))

@@ -16,6 +16,7 @@ def test_limits_fit_the_engine_and_a_task_fits_beside_a_master(engine_mb, worker
     sizes = sizing.divide(None, engine_mb, workers, datanodes)
     counts = {"nodemanager": workers, "datanode": datanodes}
     counts["spark"] = counts["hive"] = 0  # Those containers' limits come on top.
+    counts["kdc"] = 0  # A cluster with a KDC has no workers.
     assert sum(limit * counts.get(role, 1) for role, limit in sizes.limits_mb.items()) <= engine_mb
     assert 256 <= sizes.task_mb <= sizes.node_mb - sizes.master_mb
 

@@ -23,6 +23,8 @@ from support import write
         ("ports = { hdfs = 9000, rpc = 9000 }", "the same number"),
         ("properties = 3", "must be a table"),
         ('[properties]\na = "\\u0001"', "control character"),
+        ('security = "kerberso"', "Did you mean kerberos"),
+        ('services = ["kerberos"]', 'comes with security = "kerberos"'),
     ],
 )
 def test_a_bad_file_gets_its_name_key_and_cure(tmp_path, text, message):
@@ -54,3 +56,12 @@ def test_a_flag_holds_until_its_own_key_is_edited(tmp_path):
 def test_held_flags_are_shown_in_the_shape_of_the_file(tmp_path):
     _, held = settings.resolve(tmp_path, {}, {"workers": 3, "memory": None, "properties": {"a": 1}})
     assert settings.flag_values(held) == {"workers": 3, "properties": {"a": "1"}}
+
+
+def test_kerberos_goes_with_hdfs_alone(tmp_path):
+    write(tmp_path, {"hdev.toml": 'security = "kerberos"'})
+    with pytest.raises(UsageError, match=r'(?s)include yarn.*Write services = \["hdfs"\]'):
+        settings.load(tmp_path)
+    assert settings.resolve(tmp_path, {}, {"services": ["hdfs"]})[0].all_services == {"hdfs", "kerberos"}
+    with pytest.raises(UsageError, match=r"(?s)include hive and spark.*--services hdfs"):
+        settings.resolve(tmp_path, {}, {"services": ["spark", "hive"]})

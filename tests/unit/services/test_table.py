@@ -8,7 +8,7 @@ from hdev.lifecycle import volumes
 from hdev.services import table
 from support import ROOT
 
-CONTAINERS = table.containers(datanodes=12, workers=12)
+CONTAINERS = table.containers(datanodes=12, workers=12, services=table.SERVICES)
 
 
 def test_each_role_has_a_stage_in_the_dockerfile_that_starts_it():
@@ -51,4 +51,4 @@ def test_no_container_has_two_volumes_at_one_mount_point():
 @pytest.mark.parametrize("datanodes", [0, 3])
 def test_the_namenodes_volume_comes_first(datanodes):
     # Volumes are made in this order. A DataNode's volume without the NameNode's would look like lost data.
-    assert volumes.names(datanodes)[0] == "namenode"
+    assert volumes.names(datanodes, table.SERVICES)[0] == "namenode"

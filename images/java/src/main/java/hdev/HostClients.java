@@ -48,7 +48,8 @@ public final class HostClients implements ServicePlugin, BlockingService {
           new ClientNamenodeProtocolServerSideTranslatorPB(namenode.getRpcServer()));
       RPC.setProtocolEngine(settings, ClientNamenodeProtocolPB.class, ProtobufRpcEngine2.class);
       server = new RPC.Builder(settings).setProtocol(ClientNamenodeProtocolPB.class).setInstance(this)
-          .setBindAddress("0.0.0.0").setPort(PORT).setNumHandlers(HANDLERS).build();
+          .setBindAddress("0.0.0.0").setPort(PORT).setNumHandlers(HANDLERS)
+          .setSecretManager(Internals.get(namenode.getNamesystem(), "dtSecretManager")).build();
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }

@@ -22,20 +22,25 @@ import org.apache.hadoop.util.VersionInfo;
  */
 final class TypedCommand {
   private static final int BUFFER_BYTES = 1 << 17;
+  private static final String KEYTABS = "/etc/security/keytabs/";
 
-  private final UserGroupInformation user;
+  private final String userName;
   private final File folder;
   private final Thread thread = Thread.currentThread();
   private final CountDownLatch ended = new CountDownLatch(1);
+  private volatile UserGroupInformation user;
 
   TypedCommand(String userName, File folder) {
-    user = UserGroupInformation.createRemoteUser(userName);
+    this.userName = userName;
     this.folder = folder;
   }
 
   /** Returns the exit code. `kind` is `fs`, `version` or `streaming`. */
   int run(String kind, Configuration settings, String[] arguments) throws Throwable {
     try {
+      user = UserGroupInformation.isSecurityEnabled()
+          ? UserGroupInformation.loginUserFromKeytabAndReturnUGI(userName, KEYTABS + userName + ".keytab")
+          : UserGroupInformation.createRemoteUser(userName);
       return user.doAs((PrivilegedExceptionAction<Integer>) () -> {
         FileSystem.getLocal(settings).setWorkingDirectory(new Path(null, null, folder.getPath()));
         if (kind.equals("version")) {
@@ -49,7 +54,7 @@ final class TypedCommand {
     } finally {
       ended.countDown();
       Thread.interrupted();
-      FileSystem.closeAllForUGI(user);
+      closeFileSystems();
     }
   }
 
@@ -59,11 +64,17 @@ final class TypedCommand {
       while (ended.getCount() > 0) {
         thread.interrupt();
         if (!ended.await(1, TimeUnit.SECONDS)) {
-          FileSystem.closeAllForUGI(user);
+          closeFileSystems();
         }
       }
     } catch (IOException | InterruptedException stopped) {
       thread.interrupt();
+    }
+  }
+
+  private void closeFileSystems() throws IOException {
+    if (user != null) { // The login may have failed, or may still be under way.
+      FileSystem.closeAllForUGI(user);
     }
   }
 
