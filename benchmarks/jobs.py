@@ -14,7 +14,7 @@ FEW_FILES, MANY_FILES = 100, 1000
 
 def line(bench: Bench) -> Results:
     row = Row("Word count of one line", {"stock": 22, "baseline": 1.2})
-    yield _count(bench, row, bench.one_line, bench.rounds(fast=11, baseline=11, stock=3), pipe=3)
+    yield _count(bench, row, bench.one_line, bench.rounds(fast=25, baseline=25, stock=3), pipe=3)
 
 
 def reducers(bench: Bench) -> Results:
