@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support import HDEV, docker
+from support import HDEV, docker, eventually
 
 HDFS_ALONE = ["datanode-1", "gateway", "namenode"]
 
@@ -98,3 +98,14 @@ def test_a_start_of_yarn_that_was_cut_short_is_finished(cli):
     cli("up", "--services=hdfs")
     cli("compose", "up", "--no-start", "--no-deps", "resourcemanager")
     assert cli("run", "wordcount", "--input=-", stdin="a").stdout == "a\t1\n"
+
+
+@pytest.mark.full
+def test_a_datanode_whose_first_call_fails_asks_again_without_hadoops_sleep(cli):
+    cli("up", "--services", "hdfs")
+    namenode, datanode = cli.container("namenode"), cli.container("datanode-1")
+    docker("pause", namenode)
+    docker("restart", datanode)
+    eventually(lambda: ":1F54 01 " in docker("exec", datanode, "cat", "/proc/net/tcp"))  # It has called port 8020.
+    docker("kill", namenode)
+    eventually(lambda: "interrupted while requesting version info" in cli("logs", "datanode-1").stdout)
