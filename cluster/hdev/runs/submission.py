@@ -17,6 +17,8 @@ from hdev.services.table import CLIENT, FOR_JOBS, WORKER
 from hdev.services.yarn import unhealthy
 from hdev.steps.common.task_logs import Task
 
+# Tasks run in this JVM, so it gives up new privileges as the NodeManager has.
+_START_MASTER = "setpriv --no-new-privs setsid --fork hdev-resident master early >/dev/null 2>&1"
 _STALL_SECONDS = 30
 _IDLE_SECONDS = 20
 # On a busy machine, Hadoop may take this long to start a task however short the limit is.
@@ -133,7 +135,7 @@ class Submission:
         self._may_wake_master = False
         if len(workers := self._cluster.workers) == 1:
             with suppress(HdevError):  # The job itself finds out what is wrong with the worker.
-                workers[0].run(["sh", "-c", "setsid --fork hdev-resident master early >/dev/null 2>&1"])
+                workers[0].run(["sh", "-c", _START_MASTER])
 
     def _read_output(self, seconds: float) -> bool:
         """Feeds the client's next output to the log. Returns False if nothing came in time."""

@@ -275,7 +275,9 @@ def test_a_job_starts_both_resident_jvms_together_after_they_have_ended(hadoop, 
     hadoop.exec("pkill", "--full", "hdev[.]ResidentMaster", service="nodemanager")
     eventually(lambda: not processes("WarmClient", "namenode") + processes("ResidentMaster", "nodemanager"))
     assert hadoop.run(folder, text="b\t1").pairs == [("b", "1")]
-    assert processes("ResidentMaster", "nodemanager").endswith(" early\n")
+    pid, *_, last_word = processes("ResidentMaster", "nodemanager").split()
+    assert last_word == "early"
+    assert "NoNewPrivs:\t1" in hadoop.exec("cat", f"/proc/{pid}/status", service="nodemanager").stdout
 
 
 def test_the_first_job_of_a_resident_master_adds_nothing_to_later_counters(hadoop):

@@ -13,6 +13,7 @@ LOOKS_AROUND = """
 import json, os, sys
 status = dict(line.split(":", 1) for line in open("/proc/self/status"))
 seen = {name: status[name] for name in ("Umask", "Uid", "Gid", "SigBlk", "SigIgn", "CapEff", "NoNewPrivs")}
+seen["SigIgn"] = int(seen["SigIgn"], 16) & 0x7FFFFFFF  # The next two signals are the C library's own.
 seen |= {name: open(f"/proc/self/{name}").read() for name in ("limits", "oom_score_adj", "cgroup")}
 seen |= {"files": sorted(os.listdir()), "streams": sorted(os.listdir("/proc/self/fd")), "input": sys.stdin.read()}
 seen |= {"words": sys.argv[1:], "given": os.environ["GIVEN"], "names": sorted(set(os.environ) - {"LANGUAGE"})}

@@ -138,9 +138,9 @@ def test_a_token_that_hdfs_no_longer_accepts_is_replaced(cluster):
 
 
 def test_a_name_that_looks_like_a_token_stays_a_name(cluster):
-    cluster.hdfs.write("a&delegation=x", b"odd")
-    cluster.hdfs.write("a", b"plain")
-    with cluster.hdfs.read("a&delegation=x") as file:
+    cluster.hdfs.write("odd&delegation=x", b"odd")
+    cluster.hdfs.write("odd", b"plain")
+    with cluster.hdfs.read("odd&delegation=x") as file:
         assert file.read() == b"odd"
 
 
