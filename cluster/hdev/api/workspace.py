@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from hdev.api import principals
 from hdev.errors import HdevError, UsageError
 from hdev.events import Note
 from hdev.files import scratch
@@ -90,8 +91,6 @@ class Workspace:
             "WEBHDFS_URL": cluster.addresses.for_users("hdfs"),
         }
         if cluster.layout.is_secure:
-            from hdev.api import principals
-
             variables |= principals.host_variables(cluster, self._connection.user)
         if _offers_spark(cluster.state):
             from hdev.api import spark

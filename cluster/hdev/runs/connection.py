@@ -38,7 +38,7 @@ class Connection:
     def home(self, cluster: RunningCluster | None = None, needed_for: Iterable[Hdfs] = (), user: str = "") -> Home:
         """Returns the home folder. Refuses a place in `needed_for` that has the address of another HDFS.
 
-        Under Kerberos, HDFS is called as the home folder's user, or else as `user`.
+        Under Kerberos, HDFS is called as `user`, who by default is the home folder's user.
         """
         cluster = cluster or self.ready()
         for place in needed_for:
