@@ -55,6 +55,11 @@ def write(name: str, text: str) -> None:
     (PROJECT / name).write_text(text)
 
 
+def source_of_images() -> dict[str, str]:
+    """Returns the variables with which hdev gets a further service's image in the same way as the first images."""
+    return {"HDEV_IMAGES": sys.argv[1]} if "pull" in sys.argv[2:] else {}
+
+
 @contextmanager
 def through_proxy(host: str) -> Iterator[dict[str, str]]:
     """Gives the variables of a proxy on 127.0.0.1, which must have been asked for that host."""
@@ -122,6 +127,22 @@ def host_client() -> None:
     expect("Live datanodes", run("hdfs", "dfsadmin", "-report", code=0, **variables).stdout)
 
 
+def programs() -> None:
+    write("pages.txt", "a\t1.5\tb\nb\t0.5\tb\n")
+    expect("a\t0.15", run("hdev", "run", "pagerank", "--input", "pages.txt").stdout)
+    expect("1\t3", run("hdev", "run", "java", "--input", "data", "-D", "shortest=1").stdout)
+
+
+def spark() -> None:
+    write("sales.csv", "Oslo,20\nOslo,15\n")
+    expect("Oslo\t2\t35", run("hdev", "run", "sales", "--input", "sales.csv", code=0, **source_of_images()).stdout)
+
+
+def hive() -> None:
+    write("sales.csv", "Oslo,20\nOslo,15\n")
+    expect("Oslo\t35", run("hdev", "run", "towns", "--input", "sales.csv", code=0, **source_of_images()).stdout)
+
+
 def dead_node() -> None:
     run("hdev", "up", "--datanodes", "2", "-D", "dfs.replication=2")
     run(sys.executable, "-c", DEAD_NODE)
@@ -134,7 +155,7 @@ def fixtures() -> None:
 
 
 def kerberos() -> None:
-    secure = {"HDEV_NAME": "secure"} | ({"HDEV_IMAGES": sys.argv[1]} if "pull" in sys.argv[2:] else {})
+    secure = {"HDEV_NAME": "secure"} | source_of_images()
     run("hdev", "up", "--security=kerberos", "--services=hdfs", code=0, **secure)
     try:
         variables = json.loads(run("hdev", "env", "--user=alice", "--json", code=0, **secure).stdout)
@@ -182,6 +203,9 @@ CHECKS: dict[str, Callable[[], None]] = {
     "failing job": failing_job,
     "requirements": requirements,
     "host client": host_client,
+    "programs": programs,
+    "spark": spark,
+    "hive": hive,
     "dead node": dead_node,
     "fixtures": fixtures,
     "kerberos": kerberos,

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import IO
 
-from hdev.docker.engine import Engine
+from hdev.docker.engine import Engine, failure
 from hdev.docker.exec_session import ExecSession, ExecStream
 from hdev.events import Command
 from hdev.model.node import KILLED, STDERR, STDOUT, CommandFailed, Finished, Node
@@ -33,9 +33,11 @@ class ContainerNode(Node):
             raise CommandFailed(stderr.decode(errors="replace"))
 
     def unpack(self, folder: str, archive: IO[bytes]) -> None:
-        self.engine.listener(Command(("docker", "cp", "-", f"{self.container}:{folder}")))
-        with self.engine.calling() as api:
-            api.put_archive(self.container, folder, archive)
+        # On a rootless engine, `docker cp` can fail for any container that has a read-only volume.
+        tar = ["tar", "--extract", "--numeric-owner", f"--directory={folder}"]
+        done = self.engine.command(["exec", "--interactive", "--user=0", self.container, *tar], stdin=archive)
+        if done.returncode:
+            raise failure("Files could not be copied into the cluster", done.stdout)
 
     def attach(self, words: Sequence[str]) -> int:
         return self.engine.attach_exec([self.container], words)

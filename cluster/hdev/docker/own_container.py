@@ -1,7 +1,8 @@
 """A container for one driver or command. It is a copy of another container of the cluster, without the data."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from docker.errors import APIError, NotFound
 
@@ -11,7 +12,7 @@ from hdev.events import Command
 
 # Its value is the cluster's id.
 DRIVER_LABEL = "hdev.driver"
-_COPIED_SETTINGS = ("NetworkMode", "ExtraHosts", "Sysctls", "Ulimits", "SecurityOpt", "CapDrop", "Init")
+_COPIED_SETTINGS = ("ExtraHosts", "Sysctls", "Ulimits", "SecurityOpt", "CapDrop", "CapAdd", "Init")
 
 
 def start(
@@ -28,6 +29,7 @@ def start(
         binds = [f"{mount['Name']}:{mount['Destination']}:{'rw' if mount['RW'] else 'ro'}" for mount in mounts]
         limit = settings["Memory"] and settings["Memory"] + (more_mb << 20)
         own_settings = {name: settings.get(name) for name in _COPIED_SETTINGS}
+        own_settings["NetworkMode"] = _network(facts, cluster_id)
         own_settings |= {"Binds": binds, "Memory": limit, "MemorySwap": limit, "AutoRemove": True}
         # With StdinOnce, the command's stdin closes when hdev's connection does, however hdev ends.
         streams = dict.fromkeys(("OpenStdin", "StdinOnce", "AttachStdin", "AttachStdout", "AttachStderr"), True)
@@ -46,6 +48,12 @@ def start(
                 api.remove_container(container, force=True)
             raise
     return container, stream
+
+
+def _network(facts: Mapping[str, Any], cluster_id: str) -> str:
+    """Returns the container's network. Its `NetworkMode` would not do, since Podman gives "bridge" for any network."""
+    names, usual = list(facts["NetworkSettings"]["Networks"]), f"{cluster_id}_default"
+    return usual if usual in names else names[0]  # hdev.override.yaml may add networks, or rename the usual network.
 
 
 def remove_labelled(engine: Engine, cluster_id: str, *labels: str) -> None:
