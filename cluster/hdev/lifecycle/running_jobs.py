@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,6 +18,7 @@ from hdev.services.yarn import RESOURCEMANAGER, is_waiting
 
 _UNFINISHED = f"http://resourcemanager:8088/ws/v1/cluster/apps?states={UNFINISHED_STATES}"
 _CURL_TIMED_OUT = 28
+_FRESH_SECONDS = 2
 
 
 class RunningJobs:
@@ -57,8 +59,13 @@ class RunningJobs:
         """Returns the work of the servers whose applications wait between queries. Each keeps a file fresh."""
         if not any(state.running(role.name) for role in ROLES.values() if role.is_on_top):
             return []
-        words = ["find", "/task-logs/.at-work", "-type", "f", "-newermt", "2 seconds ago", "-printf", "%f\\n"]
-        return ContainerNode(self._engine, state.services[CLIENT.name].container or "").run(words).text.splitlines()
+        client = ContainerNode(self._engine, state.services[CLIENT.name].container or "")
+        is_fresh = ["-newermt", f"{_FRESH_SECONDS} seconds ago"]
+        words = ["find", "/task-logs/.at-work", "-type", "f", *is_fresh, "-printf", "%f\\n"]
+        if not client.run(words).stdout:
+            return []
+        time.sleep(_FRESH_SECONDS)  # The file of a query that has just ended is still fresh.
+        return client.run(words).text.splitlines()
 
     def _on_yarn(self, state: ClusterState) -> list[str]:
         # curl runs inside the container, since the gateway may be the service that needs repair.

@@ -130,6 +130,19 @@ def test_queries_share_a_session_unless_a_setting_needs_a_new_one(hadoop, job):
     assert session_of() == first
 
 
+def test_a_query_holds_off_a_restart_only_while_it_runs(hive_cluster, command):
+    hive_cluster.sql(ON_TEZ)
+    hive_cluster.exec("rm -r /task-logs/.at-work")
+    with ThreadPoolExecutor() as pool:
+        query = pool.submit(hive_cluster.sql, "SELECT TRANSFORM (1) USING 'sleep 10' AS n")
+        eventually(lambda: hive_cluster.exec("ls /task-logs/.at-work").stdout)
+        refusal = command.error("up", "-D", "my.setting=1")
+        query.result()
+    command("up", "-D", "my.setting=1")
+    command("up", "--reset")
+    assert "a query of Hive" in refusal
+
+
 def test_queries_at_once_each_get_their_own_result(hive_cluster):
     def ask(number):
         with hive_cluster.workspace() as hadoop:
