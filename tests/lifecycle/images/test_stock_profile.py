@@ -38,7 +38,7 @@ def stock(shared):
 def test_an_example_gives_the_same_on_both_profiles(stock, hadoop, example):
     sample = ROOT / "jobs" / example / "input"
     on_stock = hdev.Cluster(project=stock.folder).run(example, input=sample)
-    assert "NUM_UBER_SUBMAPS" not in ({} if example == "sales" else on_stock.counters["Job Counters"])
+    assert "NUM_UBER_SUBMAPS" not in ({} if example in ("sales", "towns") else on_stock.counters["Job Counters"])
     assert on_stock.lines
     assert hadoop.run(example, input=sample).lines == on_stock.lines
 

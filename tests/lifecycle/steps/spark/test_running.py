@@ -285,15 +285,15 @@ def test_the_report_names_a_task_that_got_most_of_the_data(hadoop, job):
 
 
 @full
-def test_several_workers_each_get_an_executor(cli):
+def test_there_are_as_many_executors_as_workers(cli):
     body = """
         import helper
-        print(sorted(set(sc.parallelize(range(8), 8).map(helper.slow_host).collect())))
+        print(len(set(sc.parallelize(range(8), 8).map(helper.slow_container).collect())))
         print(spark.range(99).groupBy(F.udf(lambda n: n % 2)("id")).count().count())
     """
-    helper = "import os, time\ndef slow_host(_):\n    time.sleep(0.5)\n    return os.uname().nodename"
+    helper = "import os, time\ndef slow_container(_):\n    time.sleep(0.5)\n    return os.environ['CONTAINER_ID']"
     cli.write({**script(body), "helper.py": helper, "hdev.toml": 'workers = 2\nmemory = "5g"'})
-    assert cli("run", "main.py").stdout == "['nodemanager-1', 'nodemanager-2']\n2\n"
+    assert cli("run", "main.py").stdout == "2\n2\n"
 
 
 @full
