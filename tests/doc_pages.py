@@ -29,14 +29,15 @@ def steps(page):
 def follow(page, folder, then=(), **env):
     """Each command must print what the page shows of it, and may fail only where that is an error or a finding.
 
-    `folder` is the current one, and its parent the home folder.
+    `folder` is the current one, and its parent the home folder unless `env` names another.
     """
     commands = [*steps(page), *((command, []) for command in then)]
     script = "".join(f"{command}\necho {_NEXT} $?\n" for command, _ in commands)
     programs = [os.path.dirname(os.path.realpath(sys.executable)), os.path.dirname(HDEV), os.environ["PATH"]]
     # In the new home, Docker's plugins are still found.
     env |= {"DOCKER_CONFIG": os.environ.get("DOCKER_CONFIG", os.path.expanduser("~/.docker"))}
-    output = Cli(folder, "bash", HOME=str(folder.parent), PATH=":".join(programs), **env)("-c", f"exec 2>&1\n{script}")
+    env.setdefault("HOME", str(folder.parent))
+    output = Cli(folder, "bash", PATH=":".join(programs), **env)("-c", f"exec 2>&1\n{script}")
     answers = re.findall(rf"(?s)(.*?){_NEXT} (\d+)\n", output.stdout)
     for (command, shown), (printed, code) in zip(commands, answers, strict=True):
         fails = "<<<" in command or any(re.search(r"Error|\d finding", line) for line in shown)

@@ -1,5 +1,6 @@
 """The examples in the docs run, and print what the docs show."""
 
+import os
 import re
 import subprocess
 import sys
@@ -68,4 +69,5 @@ def test_the_tests_of_a_page_pass(hadoop, page):
 
 @pytest.mark.full
 def test_the_debugging_page_can_be_followed(cli):
-    doc_pages.follow(ROOT / "docs/debugging.md", cli.folder, HDEV_NAME=cli.env["HDEV_NAME"])
+    # The search for the project ends at the home folder, so a new home would mean a new cluster.
+    doc_pages.follow(ROOT / "docs/debugging.md", cli.folder, HDEV_NAME=cli.env["HDEV_NAME"], HOME=os.environ["HOME"])
