@@ -68,6 +68,8 @@ def ci_job(installed):
                 stack.callback(docker, "network", "rm", network)
                 container(f"--network={network}", "--network-alias=docker", *way, image, "python3", "-c", _TCP_PROXY)
                 way = [f"--network={network}", "--env=DOCKER_HOST=tcp://docker:2375"]
+                # A company's proxy cannot reach the engine of a CI job. Nothing listens at this address.
+                way += ["--env=HTTP_PROXY=http://127.0.0.1:9", "--env=no_proxy=localhost,127.0.0.1"]
             job = container(*way, *tools, f"--workdir={PROJECT}", image, "sleep", "infinity")
 
             def sh(script):
@@ -126,7 +128,8 @@ def test_app_follows_the_jobs_folder_and_no_local_file_is_lost(ci_job):
 
 
 @pytest.mark.full
-def test_the_fixtures_a_stopped_node_and_a_users_service_work(ci_job):
+@pytest.mark.parametrize("over_tcp", [False, True], ids=["socket", "tcp"])
+def test_the_fixtures_a_stopped_node_and_a_users_service_work(ci_job, over_tcp):
     own = {"image": hdev.Cluster().build()[0], "command": "python3 -m http.server 8000", "ports": ["127.0.0.1::8000"]}
     own["healthcheck"] = {"test": "curl -s localhost:8000", "interval": "1s"}
     test = """
@@ -139,7 +142,7 @@ def test_the_fixtures_a_stopped_node_and_a_users_service_work(ci_job):
             assert requests.get(page).ok
             assert requests.get(f"http://localhost:{hadoop_services.port_for(WEB, 8000)}").ok
     """
-    with ci_job() as sh:
+    with ci_job(over_tcp) as sh:
         sh(f"hdev init; echo '{json.dumps({'services': {'web': own}})}' >hdev.override.yaml")
         sh(f"cat >tests/test_more.py <<'END'\n{textwrap.dedent(test).replace('WEB', repr('web'))}\nEND")
         assert "4 passed" in sh("python3 -m pytest -q")

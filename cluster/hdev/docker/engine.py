@@ -22,7 +22,7 @@ from docker.context import Context, ContextAPI
 from docker.errors import APIError, DockerException
 from docker.utils import version_lt
 
-from hdev.docker.host_network import without_passwords
+from hdev.docker.host_network import proxy_variables, without_passwords
 from hdev.errors import ClusterError, DiskFull, tells_of_full_disk
 from hdev.events import Command, Listener
 
@@ -148,7 +148,8 @@ class Engine:
                 and _version_of("docker", name) is None
                 and not re.match(r"docker-compose version 1\.", _version_of(f"docker-{name}") or "")
             )
-        return [f"docker-{name}", *words[1:]] if self._standalone.get(name) else ["docker", *words]
+        line = [f"docker-{name}", *words[1:]] if self._standalone.get(name) else ["docker", *words]
+        return [*_past_proxy(), *line]
 
     def require_plugin(self, name: str) -> None:
         if self.command([name, "version"]).returncode == 0:
@@ -261,6 +262,14 @@ def _address() -> str:
 def _tcp_host() -> str | None:
     url = urlsplit(_address())
     return url.hostname if url.scheme in ("tcp", "http", "https") else None
+
+
+def _past_proxy() -> list[str]:
+    """Returns the words before `docker` that keep its requests for the engine away from the host's proxy."""
+    if sys.platform == "win32" or not proxy_variables() or not (host := _tcp_host()):
+        return []
+    exempt = os.environ.get("NO_PROXY") or os.environ.get("no_proxy")
+    return ["env", f"NO_PROXY={exempt},{host}" if exempt else f"NO_PROXY={host}"]
 
 
 def _is_in_container_without_engine() -> bool:

@@ -61,7 +61,7 @@ def wait_for_end(cluster_id: str, ports: Iterable[int]) -> None:
 
 
 def _start(engine: Engine, container: str, routes: list[str], descriptors: list[int]) -> "subprocess.Popen[bytes]":
-    far_end = ["docker", "exec", "--interactive", container, "/usr/bin/python3", "-ISc"]
+    far_end = engine.command_line(["exec", "--interactive", container, "/usr/bin/python3", "-ISc"])
     engine.listener(Command((*far_end, "TUNNEL")))
     script = bundled.folder("images") / "task/tunnel.py"
     words = [sys.executable, "-IS", str(script), *routes, "--", *far_end, script.read_text()]

@@ -1,6 +1,7 @@
 import pytest
 
-from hdev.docker.engine import failure
+from hdev.docker.engine import Engine, failure
+from hdev.docker.host_network import proxy_variables
 
 
 @pytest.mark.parametrize(
@@ -37,3 +38,25 @@ def test_an_unshared_folder_is_named_with_its_cure(said):
 def test_a_failed_build_names_certificates_and_a_full_disk():
     assert "SSL_CERT_FILE" in failure("x", "PKIX path building failed").cure
     assert "disk is full" in failure("x", "write /a: no space left on device").problem
+
+
+@pytest.mark.parametrize(
+    ("address", "variables", "start"),
+    [
+        ("tcp://docker:2375", {}, []),
+        ("unix:///var/run/docker.sock", {"HTTP_PROXY": "proxy:1"}, []),
+        ("tcp://docker:2375", {"HTTP_PROXY": "proxy:1"}, ["env", "NO_PROXY=docker"]),
+        ("tcp://docker:2376", {"https_proxy": "proxy:1", "no_proxy": "a,b"}, ["env", "NO_PROXY=a,b,docker"]),
+        (
+            "tcp://docker:2375",
+            {"http_proxy": "proxy:1", "no_proxy": "a", "NO_PROXY": "b"},
+            ["env", "NO_PROXY=b,docker"],
+        ),
+    ],
+)
+def test_an_engine_at_a_tcp_address_is_not_reached_through_the_proxy(monkeypatch, address, variables, start):
+    for name in proxy_variables():
+        monkeypatch.delenv(name)
+    for name, value in {"DOCKER_HOST": address, **variables}.items():
+        monkeypatch.setenv(name, value)
+    assert Engine(print).command_line(["ps"]) == [*start, "docker", "ps"]
