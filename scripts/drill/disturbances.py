@@ -8,7 +8,9 @@ from collections.abc import Callable
 import requests
 
 from hdev.hadoop.loopback import local_session
+from hdev.hadoop.web_apis import UNFINISHED_STATES
 from hdev.model import bundled
+from hdev.services.yarn import is_waiting
 from scripts.drill.ground import Broken, Ground
 
 MAPPER = """\
@@ -149,9 +151,14 @@ class Disturbances:
         process.kill()
         time.sleep(2)  # Its job may not have been submitted yet.
         give_up = time.monotonic() + ALL_CLEAR_SECONDS - 2
-        address = f"{self.ground.cluster.urls.yarn}/ws/v1/cluster/apps?states=NEW,SUBMITTED,ACCEPTED,RUNNING"
-        while local_session().get(address, timeout=60).json()["apps"]:
+        while names := self.unfinished_jobs():
             if time.monotonic() > give_up:
-                raise Broken(f"a job outlived its hdev by {ALL_CLEAR_SECONDS} s")
+                raise Broken(f"the jobs {names} outlived their hdev by {ALL_CLEAR_SECONDS} s")
             time.sleep(0.2)
         return "killed hdev"
+
+    def unfinished_jobs(self) -> list[str]:
+        """Leaves out Hive's application, which waits for the next query and belongs to no run."""
+        address = f"{self.ground.cluster.urls.yarn}/ws/v1/cluster/apps?states={UNFINISHED_STATES}"
+        applications = (local_session().get(address, timeout=60).json()["apps"] or {}).get("app", [])
+        return [f"{app['id']} ({app['name']})" for app in applications if not is_waiting(app)]
