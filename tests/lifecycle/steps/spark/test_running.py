@@ -297,6 +297,20 @@ def test_there_are_as_many_executors_as_workers(cli):
 
 
 @full
+def test_executors_on_two_workers_exchange_their_records(cli):
+    body = """
+        import helper
+        hosts = sc.parallelize(range(12), 12).map(helper.slow_host).groupByKey(3).mapValues(len).collectAsMap()
+        print(sorted(hosts), sum(hosts.values()))
+    """
+    helper = "import os, time\ndef slow_host(n):\n    time.sleep(0.5)\n    return os.uname().nodename, n"
+    cli.write({**script(body), "helper.py": helper, "hdev.toml": 'workers = 2\nmemory = "5g"'})
+    # A worker of this size has room for only two executors.
+    printed = cli("run", "main.py", "-D", "spark.executor.instances=3").stdout
+    assert printed == "['nodemanager-1', 'nodemanager-2'] 12\n"
+
+
+@full
 def test_the_stock_profile_runs_spark_as_released(cli):
     cli.write({"wc.py": WORD_COUNT, "a.txt": "a a", "hdev.toml": 'profile = "stock"'})
     assert cli("run", "wc.py", "--input=a.txt").stdout == "a\t2\n"
